@@ -1,0 +1,1 @@
+"""Sort pairs of trajectories into strategies. Imports neither Ray nor torch."""

@@ -1,0 +1,1 @@
+"""The presets that `trajorg run` takes by name."""

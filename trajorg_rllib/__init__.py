@@ -1,0 +1,1 @@
+"""Train agents on RLlib and sweep them with Tune."""

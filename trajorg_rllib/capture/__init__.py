@@ -1,0 +1,1 @@
+"""Two agents that capture targets and exit, trained by PPO (Li et al.)."""

@@ -1,0 +1,1 @@
+"""Hamiltonian pairs in a box with reflecting walls."""

@@ -1,0 +1,1 @@
+"""From a config to recorded runs: Tune, checkpoints and MLflow."""

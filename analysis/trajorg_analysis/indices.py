@@ -1,0 +1,165 @@
+"""Coverage, overlap and spreading (Li et al., Note 1): computed per episode, then averaged."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trajorg_analysis.jit import kernel
+from trajorg_analysis.region import ROUNDING, Region
+from trajorg_analysis.samples import Sample, Track
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+INDEX_NAMES = ["coverage", "overlap", "spreading"]
+MAX_COMPARISONS = 1_000_000  # in an episode; beyond that, sorting beats comparing all points
+
+
+class Indices(NamedTuple):
+    """One sample's indices. One that is undefined in every episode is NaN."""
+
+    coverage: float
+    overlap: float
+    spreading: float  # in L
+    episodes: int
+    duration: float  # mean time from an episode's first point to its last, in the unit of t
+    points: int  # of both members
+    outside: int  # points outside the region
+    shared_times: int  # at which both members are present
+
+
+def compute_indices(
+    sample: Sample, region: Region, cell_size: float = 0.1, overlap_radius: float = 0.1
+) -> Indices:
+    """`cell_size` and `overlap_radius` are shares of the region's length L."""
+    pair = Episodes(sample.first, sample.second, region)
+    spreading, shared_times = pair.spreading()
+    return Indices(
+        mean_defined(pair.coverage(cell_size)),
+        mean_defined(pair.overlap(overlap_radius)),
+        mean_defined(spreading),
+        len(spreading),
+        mean_defined(pair.durations()),
+        len(pair.t),
+        int((~pair.inside).sum()),
+        shared_times,
+    )
+
+
+def capture_asymmetry(first: ArrayLike, second: ArrayLike) -> float:
+    """The mean of |Na − Nb| / (Na + Nb) over episodes, from each member's captures (episodes,)."""
+    a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    return float(np.mean(np.abs(a - b) / (a + b + 1e-8)))
+
+
+def mean_defined(values: Floats) -> float:
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else np.nan
+
+
+class Episodes:
+    """Two tracks cut into episodes. Each index comes as (episodes,), NaN where it is undefined."""
+
+    def __init__(self, first: Track, second: Track, region: Region) -> None:
+        self.region = region
+        xy = np.concatenate([first.xy, second.xy])
+        self.inside = region.contains(xy)
+        self.xy = region.normalise(xy)  # (points, 2) in L: the first member's, then the second's
+        self.t = np.concatenate([first.t, second.t], dtype=np.float64)
+        numbers = np.union1d(first.episode, second.episode)
+        # (episodes, member, start and stop): rows of `xy` and `t`
+        self.spans = np.empty((len(numbers), 2, 2), dtype=np.int64)
+        for member, (track, offset) in enumerate([(first, 0), (second, len(first.t))]):
+            self.spans[:, member, 0] = offset + track.episode.searchsorted(numbers, "left")
+            self.spans[:, member, 1] = offset + track.episode.searchsorted(numbers, "right")
+        self.sizes = self.spans[..., 1] - self.spans[..., 0]  # (episodes, member)
+
+    def coverage(self, cell_size: float) -> Floats:
+        cells = self.region.cells(cell_size)
+        visited = np.zeros(len(self.spans))
+        last_visit = np.where(cells, -1, _NOT_A_CELL)
+        _count_cells(self.xy, self.inside, self.spans, float(cell_size), last_visit, visited)
+        return visited / cells.sum()
+
+    def overlap(self, radius: float) -> Floats:
+        radius = float(radius) - ROUNDING
+        reached = np.zeros(self.sizes.shape)
+        is_long = self.sizes.prod(axis=1) > MAX_COMPARISONS
+        x, y = np.ascontiguousarray(self.xy.T)
+        _count_reached(x, y, self.spans, is_long, radius, reached)
+        for episode in np.flatnonzero(is_long):
+            from trajorg_analysis.reach import mutual_reach
+
+            first, second = (self.xy[start:stop] for start, stop in self.spans[episode])
+            reached[episode] = mutual_reach(first, second, radius)
+        return (reached / np.where(self.sizes > 0, self.sizes, np.nan)).mean(axis=1)
+
+    def spreading(self) -> tuple[Floats, int]:
+        """The mean distances, and the number of times that the members share."""
+        distances = np.empty(len(self.spans))
+        return distances, _mean_distances(self.xy, self.t, self.spans, distances)
+
+    def times(self) -> tuple[Floats, Floats]:
+        """When each episode starts and ends."""
+        present = self.sizes > 0
+        starts = np.where(present, self.t.take(self.spans[..., 0], mode="clip"), np.inf)
+        ends = np.where(present, self.t.take(self.spans[..., 1] - 1, mode="clip"), -np.inf)
+        return starts.min(axis=1), ends.max(axis=1)
+
+    def durations(self) -> Floats:
+        starts, ends = self.times()
+        return ends - starts
+
+
+_NOT_A_CELL = -2
+
+
+@kernel
+def _count_cells(
+    xy: Floats, inside: NDArray[np.bool_], spans: Ints, size: float, last_visit: Ints, out: Floats
+) -> None:
+    columns, rows = last_visit.shape
+    for episode in range(len(spans)):
+        for member in range(2):
+            for point in range(spans[episode, member, 0], spans[episode, member, 1]):
+                # A point on an edge is in the cell above or to the right, if the region has it.
+                for nudge in range(4 if inside[point] else 0):
+                    column = int((xy[point, 0] + ROUNDING * (1 - 3 * (nudge % 2))) / size)
+                    row = int((xy[point, 1] + ROUNDING * (1 - 3 * (nudge // 2))) / size)
+                    if column < columns and row < rows and last_visit[column, row] != _NOT_A_CELL:
+                        out[episode] += last_visit[column, row] != episode
+                        last_visit[column, row] = episode
+                        break
+
+
+@kernel
+def _count_reached(
+    x: Floats, y: Floats, spans: Ints, skip: NDArray[np.bool_], radius: float, out: Floats
+) -> None:
+    for episode in range(len(spans)):
+        for member in range(0 if skip[episode] else 2):
+            start, stop = spans[episode, 1 - member, 0], spans[episode, 1 - member, 1]
+            other_x, other_y = x[start:stop], y[start:stop]
+            for point in range(spans[episode, member, 0], spans[episode, member, 1]):
+                near = 0  # counting them all vectorises, and beats stopping at the first
+                for other in range(len(other_x)):
+                    dx, dy = other_x[other] - x[point], other_y[other] - y[point]
+                    near += dx * dx + dy * dy < radius * radius
+                out[episode, member] += near > 0
+
+
+@kernel
+def _mean_distances(xy: Floats, t: Floats, spans: Ints, out: Floats) -> int:
+    all_shared = 0
+    for episode in range(len(spans)):
+        a, b = spans[episode, 0, 0], spans[episode, 1, 0]
+        total, shared = 0.0, 0
+        while a < spans[episode, 0, 1] and b < spans[episode, 1, 1]:
+            if t[a] == t[b]:
+                total += np.hypot(xy[a, 0] - xy[b, 0], xy[a, 1] - xy[b, 1])
+                shared += 1
+            a, b = a + (t[a] <= t[b]), b + (t[b] <= t[a])
+        out[episode] = total / shared
+        all_shared += shared
+    return all_shared

@@ -1,0 +1,1 @@
+"""Collective measures of a flock, and the report of a flock study."""

@@ -24,7 +24,7 @@ def make_track(episode: ArrayLike, t: ArrayLike, xy: ArrayLike) -> Track:
 
 
 def sample_from_arrays(name: str, first: ArrayLike, second: ArrayLike, **fields: Any) -> Sample:
-    """Each member is (times, 2) or (episodes, times, 2). Row i is time i; NaN is a missing point."""
+    """Each member is (times, 2) or (episodes, times, 2). Row i is time i; NaN is missing."""
     tracks = []
     for member in (first, second):
         xy = np.asarray(member, dtype=np.float64)

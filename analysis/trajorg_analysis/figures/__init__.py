@@ -1,0 +1,1 @@
+"""Figures, each saved as SVG and embedded in the report."""

@@ -1,10 +1,12 @@
 """Coverage, overlap and spreading (Li et al., Note 1): computed per episode, then averaged."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trajorg_analysis.errors import InputError
 from trajorg_analysis.jit import kernel
 from trajorg_analysis.region import ROUNDING, Region
 from trajorg_analysis.samples import Sample, Track
@@ -33,18 +35,7 @@ def compute_indices(
     sample: Sample, region: Region, cell_size: float = 0.1, overlap_radius: float = 0.1
 ) -> Indices:
     """`cell_size` and `overlap_radius` are shares of the region's length L."""
-    pair = Episodes(sample.first, sample.second, region)
-    spreading, shared_times = pair.spreading()
-    return Indices(
-        mean_defined(pair.coverage(cell_size)),
-        mean_defined(pair.overlap(overlap_radius)),
-        mean_defined(spreading),
-        len(spreading),
-        mean_defined(pair.durations()),
-        len(pair.t),
-        int((~pair.inside).sum()),
-        shared_times,
-    )
+    return Episodes(sample.first, sample.second, region).indices(cell_size, overlap_radius)
 
 
 def capture_asymmetry(first: ArrayLike, second: ArrayLike) -> float:
@@ -75,6 +66,20 @@ class Episodes:
             self.spans[:, member, 1] = offset + track.episode.searchsorted(numbers, "right")
         self.sizes = self.spans[..., 1] - self.spans[..., 0]  # (episodes, member)
 
+    def indices(self, cell_size: float, overlap_radius: float) -> Indices:
+        if not (cell_size > 0 and overlap_radius > 0):
+            raise InputError("The cell size and the overlap radius must be above 0.")
+        return Indices(
+            coverage=mean_defined(self.coverage(cell_size)),
+            overlap=mean_defined(self.overlap(overlap_radius)),
+            spreading=mean_defined(self.spreading()),
+            episodes=len(self.spans),
+            duration=mean_defined(self.durations()),
+            points=len(self.t),
+            outside=int((~self.inside).sum()),
+            shared_times=len(self.shared_points[0]),
+        )
+
     def coverage(self, cell_size: float) -> Floats:
         cells = self.region.cells(cell_size)
         visited = np.zeros(len(self.spans))
@@ -95,21 +100,29 @@ class Episodes:
             reached[episode] = mutual_reach(first, second, radius)
         return (reached / np.where(self.sizes > 0, self.sizes, np.nan)).mean(axis=1)
 
-    def spreading(self) -> tuple[Floats, int]:
-        """The mean distances, and the number of times that the members share."""
-        distances = np.empty(len(self.spans))
-        return distances, _mean_distances(self.xy, self.t, self.spans, distances)
+    @cached_property
+    def shared_points(self) -> tuple[Floats, Floats, Ints]:
+        """Each member's points (times, 2) at the shared times, and the count in each episode."""
+        rows, counts = (
+            np.empty((2, len(self.t) // 2), np.int64),
+            np.zeros(len(self.spans), np.int64),
+        )
+        _join_on_time(self.t, self.spans, rows, counts)
+        first, second = self.xy.take(rows[:, : counts.sum()], axis=0)
+        return first, second, counts
 
-    def times(self) -> tuple[Floats, Floats]:
-        """When each episode starts and ends."""
+    def spreading(self) -> Floats:
+        first, second, counts = self.shared_points
+        dx, dy = (first - second).T
+        episode = np.repeat(np.arange(len(counts)), counts)
+        totals = np.bincount(episode, np.sqrt(dx * dx + dy * dy), len(counts))
+        return totals / np.where(counts > 0, counts, np.nan)
+
+    def durations(self) -> Floats:
         present = self.sizes > 0
         starts = np.where(present, self.t.take(self.spans[..., 0], mode="clip"), np.inf)
         ends = np.where(present, self.t.take(self.spans[..., 1] - 1, mode="clip"), -np.inf)
-        return starts.min(axis=1), ends.max(axis=1)
-
-    def durations(self) -> Floats:
-        starts, ends = self.times()
-        return ends - starts
+        return ends.max(axis=1) - starts.min(axis=1)
 
 
 _NOT_A_CELL = -2
@@ -150,16 +163,13 @@ def _count_reached(
 
 
 @kernel
-def _mean_distances(xy: Floats, t: Floats, spans: Ints, out: Floats) -> int:
-    all_shared = 0
+def _join_on_time(t: Floats, spans: Ints, rows: Ints, counts: Ints) -> None:
+    shared = 0
     for episode in range(len(spans)):
         a, b = spans[episode, 0, 0], spans[episode, 1, 0]
-        total, shared = 0.0, 0
         while a < spans[episode, 0, 1] and b < spans[episode, 1, 1]:
             if t[a] == t[b]:
-                total += np.hypot(xy[a, 0] - xy[b, 0], xy[a, 1] - xy[b, 1])
+                rows[0, shared], rows[1, shared] = a, b
+                counts[episode] += 1
                 shared += 1
-            a, b = a + (t[a] <= t[b]), b + (t[b] <= t[a])
-        out[episode] = total / shared
-        all_shared += shared
-    return all_shared
+            a, b = a + (not t[b] < t[a]), b + (not t[a] < t[b])

@@ -8,7 +8,7 @@ NORMAL_QUANTILE = 1.959963984540054
 
 
 def mean_interval(values: ArrayLike) -> tuple[Floats, Floats]:
-    """The mean over the first axis, and half the width of Student's interval (NaN for one value)."""
+    """The mean over axis 0, and the half-width of Student's interval (NaN for one value)."""
     data = np.asarray(values, dtype=float)
     count, mean = len(data), data.mean(axis=0)
     if count < 2:

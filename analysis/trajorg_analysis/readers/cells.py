@@ -19,9 +19,10 @@ Floats = NDArray[np.float64]
 
 _MISSING = r"|[-+]?(nan|inf|infinity)|n/?a|<na>|nat|null|none|missing|[-–—?.]|#n/a|#[a-z/0]+[!?]"
 _NO_LABEL = {"", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "<NA>", "None", "null", "NULL"}
-_WHOLE = re.compile(r"-?\d+[.,]0+|-?\d[.,]\d+[eE][-+]\d+")
+_WHOLE = re.compile(r"-?\d+[.,]0+|-?\d([.,]\d+)?[eE][-+]\d+")
 _OTHER = {".": ",", ",": "."}
 _SPACERS = " '\u00a0\u202f"  # between thousands
+_AMBIGUOUS = "may have a decimal or a thousands mark; use one decimal mark and no other"
 _CLOCK = r"\d+:\d\d(:\d\d)?([.,]\d+)?"
 
 
@@ -31,20 +32,24 @@ def numbers(table: Table, column: int) -> Floats:
     if types.is_numeric_dtype(cells):
         return cells.to_numpy(dtype=np.float64, na_value=np.nan)
     texts = cells.astype("str").fillna("")
-    if table.separator != ";":
-        with suppress(pa.ArrowInvalid):
+    with suppress(pa.ArrowInvalid):  # most columns are clean
+        if table.separator != ";":
             return _cast(texts)
-    texts = texts.str.strip().str.replace("−", "-")
-    texts = texts.mask(texts.str.fullmatch(f"(?:{_MISSING})", case=False))
-    mark = _decimal_mark(table, column, texts.dropna())
+    texts = texts.str.strip()
+    missing = texts.str.fullmatch(f"(?:{_MISSING})", case=False)
+    texts = texts.mask(missing) if missing.any() else texts
+    mark = _decimal_mark(table, column, texts)
     with suppress(pa.ArrowInvalid):
         if not texts.str.contains(_OTHER[mark], regex=False).any():
-            return _cast(texts.str.replace(",", "."))
+            return _cast(texts, mark)
+    texts = texts.str.replace("−", "-")
     spacer = f"[{_OTHER[mark]}{_SPACERS}]"
     whole = rf"(\d+|[1-9]\d?\d?({spacer}\d\d\d)+)"
     valid = texts.str.fullmatch(rf"[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?")
     _refuse_first(table, column, ~valid & texts.notna(), "is not a number")
-    return _cast(texts.str.replace(spacer, "", regex=True).str.replace(",", "."))
+    if not texts.str.contains(r"[.,]\d+[.,]").any():  # no 1.234,5 shows what 1.234 means
+        _refuse_first(table, column, texts.str.contains(_OTHER[mark], regex=False), _AMBIGUOUS)
+    return _cast(texts.str.replace(spacer, "", regex=True), mark)
 
 
 def times(table: Table, column: int, date_column: int | None = None) -> Floats:
@@ -94,25 +99,25 @@ def value(text: str) -> str | int | float:
     return text
 
 
-def _cast(texts: pd.Series) -> Floats:
+def _cast(texts: pd.Series, mark: str = ".") -> Floats:
+    texts = texts if mark == "." else texts.str.replace(mark, ".")
     return pa.array(texts).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _decimal_mark(table: Table, column: int, texts: pd.Series) -> str:
     """Whether `1,234` is about one or about a thousand: other cells tell, or else nothing does."""
-    if mark := _evident_mark(texts.head(1000)) or _evident_mark(texts):
+    if mark := _evident_mark(texts.head(1000)):
         return mark
     marked = texts.str.contains("[.,]")
     if not marked.any():
         return "."
-    if mark := _evident_mark(table.first_cells):
+    if mark := _evident_mark(texts) or _evident_mark(table.first_cells):
         return mark
     mark = "," if "," in texts[marked].iloc[0] else "."
     is_usual = (mark == ",") == (table.separator == ";")
     has_hundreds = texts[~marked].str.fullmatch(r"-?\d{3}").any()
     if not is_usual and (has_hundreds or table.separator == ","):
-        fault = "may have a decimal or a thousands mark; save it without thousands marks"
-        _refuse_first(table, column, marked.reindex(table.cells.index, fill_value=False), fault)
+        _refuse_first(table, column, marked, _AMBIGUOUS)
     return mark
 
 

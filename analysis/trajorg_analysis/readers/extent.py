@@ -40,7 +40,7 @@ def infer_region(tracks: Sequence[Track]) -> Region:
     steps = np.hypot(*np.diff(xy, axis=0).T)
     steps[np.cumsum([len(track.t) for track in tracks[:-1]], dtype=int) - 1] = np.nan
     steps = steps[~np.isnan(steps)]
-    least_gap = WILD_STEPS * np.median(steps) if len(steps) else np.inf
+    least_gap = WILD_STEPS * np.quantile(steps, 0.5, method="lower") if len(steps) else np.inf
     depth = min(max(2, int(WILD_SHARE * len(xy))), (len(xy) - 1) // 4)
     # The outermost values at the left, bottom, right and top, each rising from the outside in.
     sides = [

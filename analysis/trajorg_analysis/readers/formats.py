@@ -105,7 +105,7 @@ def key(name: str) -> str:
 
 def unit(name: str) -> str:
     match = _UNIT.search(name)
-    return (match[1] or match[2] or "").lower() if match else ""
+    return re.sub("pixels?", "px", (match[1] or match[2] or "").lower()) if match else ""
 
 
 def find_layout(table: Table, name: str | None = None, columns: Columns | None = None) -> Layout:
@@ -152,7 +152,9 @@ def _recognise(
 ) -> str:
     keys = {key(name) for name in header}
     has_points = {"x", "y"} <= _find_roles(header, FORMATS["plain"], chosen).keys()
-    above = "".join(table.preamble) + ("bodyparts" * any(n.endswith(".likelihood") for n in header))
+    above = "\n".join(table.preamble) + (
+        "bodyparts" * any(n.endswith(".likelihood") for n in header)
+    )
     for name, format in FORMATS.items():
         if format.header and keys.issuperset(format.header.split()):
             return name

@@ -37,7 +37,9 @@ def read_groups(source: Groups, ids: Collection[str]) -> list[Group]:
 
     def members(cells: Iterable[str]) -> list[str]:
         words = (
-            [c] if c.casefold() in spelling else re.findall(r"[^\s,;\[\](){}'\"]+", c)
+            [c]
+            if (label(c) or "").casefold() in spelling
+            else re.findall(r"[^\s,;\[\](){}'\"]+", c)
             for c in cells
         )
         return resolve(word for each in words for word in each)

@@ -98,7 +98,7 @@ def _from_groups(individuals: list[Individual], groups: Groups) -> list[Candidat
         raise InputError("has a pair column within which ids repeat, so --groups cannot name them.")
     found = {}
     for group in read_groups(groups, by_id):
-        ids = sorted(set(group.ids), key=lambda id: (len(id), id))
+        ids = sorted(set(group.ids), key=_id_order)
         members = [by_id[id] for id in ids if id in by_id]
         absent = [id for id in ids if id not in by_id]
         candidate = Candidate(group.name or "+".join(ids), members, absent, group.columns)
@@ -108,10 +108,15 @@ def _from_groups(individuals: list[Individual], groups: Groups) -> list[Candidat
     return list(found.values())
 
 
+def _id_order(id: str) -> tuple[int, str]:
+    return len(id), id  # 9 before 10
+
+
 def _together(individuals: list[Individual], least: int) -> list[Candidate]:
     from scipy.sparse import csr_array
 
     individuals = [each for each in individuals if len(each.moments) >= least]
+    individuals.sort(key=lambda each: _id_order(each.id))
     if len(individuals) < 2:
         return []
     moments = np.unique_inverse(np.concatenate([each.moments for each in individuals]))[1]

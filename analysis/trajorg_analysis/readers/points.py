@@ -1,5 +1,6 @@
 """A long or a wide table as one row for each individual and time."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -69,7 +70,9 @@ def read_points(name: str, table: Table, layout: Layout, selection: Selection) -
     hint = ""
     if layout.name == "deeplabcut" and not is_wide:
         hint = " If prefixes of its body parts name the animals, give them as --individuals A,B."
-    return Points(rows, unit(header[points[0].axes["x"]]), notes, hint)
+    in_comment = re.search(r"\bx/c?m\b", "".join(table.preamble))  # as Jülich's files have it
+    x_name = in_comment[0] if in_comment else header[points[0].axes["x"]]
+    return Points(rows, unit(x_name), notes, hint)
 
 
 def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:

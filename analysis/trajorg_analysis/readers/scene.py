@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from trajorg_analysis.errors import InputError
@@ -71,6 +72,7 @@ def read_scene(
     recordings, candidates = [], []
     for own_name, own_groups in zip([name] if one_recording else named, groups_of, strict=True):
         points = _join({each: read(each) for each in named}) if one_recording else read(own_name)
+        pa.default_memory_pool().release_unused()  # Arrow would hold on to the cells' memory
         with _blaming(None if one_recording else named[own_name], own_name):
             recording = make_recording(own_name, points)
             found = find_candidates(recording, own_groups, chosen, together)

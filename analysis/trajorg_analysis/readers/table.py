@@ -19,7 +19,9 @@ from trajorg_analysis.errors import InputError
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 HEAD_LINES = 300  # the header is looked for in these
 _NUMBER = re.compile(r"[-+−]?([\d.,:/'\s-]*\d\.?(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
-_UNBROKEN = re.compile(r"[^ \t]*|-?\d\d?\d?( \d\d\d)+([.,]\d+)?")  # not several numbers
+_UNBROKEN = re.compile(
+    r"[^ \t]*|[^\s,;]+ \d+:\S+|-?\d\d?\d?( \d\d\d)+([.,]\d+)?"
+)  # not several numbers
 _AXIS = re.compile(r"(?<![a-z])[xy](?![a-z])", re.IGNORECASE)
 _POSE_LEVELS = ("individuals", "bodyparts", "coords")  # DeepLabCut's header rows
 _FOOTERS = {"total", "totals", "sum", "mean", "average"}

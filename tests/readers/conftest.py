@@ -1,0 +1,30 @@
+import pytest
+
+from trajorg_analysis import read_scene
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(text, name="tracks.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(text.encode(encoding))
+        return path
+
+    return save
+
+
+@pytest.fixture
+def points():
+    """Each pair's members, as lists of [t, x, y]."""
+
+    def points(source, **options):
+        return {
+            sample.name: [
+                [[t, *xy] for t, xy in zip(track.t.tolist(), track.xy.tolist(), strict=True)]
+                for track in (sample.first, sample.second)
+            ]
+            for sample in read_scene(source, **{"region": "0,0,1,1"} | options).samples
+        }
+
+    return points

@@ -1,0 +1,52 @@
+"""`trajorg indices`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trajorg_analysis.errors import InputError
+from trajorg_rllib.commands import options
+
+
+def indices(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE...", help="Trajectory files, study folders, or a tracking URI"
+        ),
+    ],
+    groups: options.Groups = None,
+    together: options.Together = None,
+    individuals: options.Individuals = None,
+    one_recording: options.OneRecording = False,
+    region: options.Region = None,
+    format: options.Format = None,
+    columns: options.Columns = None,
+    body_parts: options.BodyParts = None,
+    min_confidence: options.MinConfidence = None,
+    missing: options.Missing = None,
+    experiment: options.Experiment = None,
+    filter: options.Filter = None,
+    overrides: options.Overrides = None,
+) -> None:
+    """Print each pair's coverage, overlap and spreading as CSV."""
+    opened = options.open_sources(sources, locals())
+    settings = options.analysis_settings(opened, overrides)
+
+    from trajorg_analysis.files import write_csv
+    from trajorg_analysis.readers.index_table import index_table
+
+    if folders := [source for source in opened if isinstance(source, Path)]:
+        raise InputError(
+            f"{folders[0]} is not a study folder. For trajectories, give the files in it; "
+            "an earlier analysis has its indices in runs.csv."
+        )
+    table, left_out = index_table([s for s in opened if not isinstance(s, Path)], settings)
+    options.echo_left_out(left_out)
+    if table.empty:
+        raise InputError("No pair is left to measure.")
+    if outside := table["outside"].sum():
+        typer.echo(f"Points outside the region, which count for no cell: {outside:,}.", err=True)
+    write_csv(table, sys.stdout)

@@ -15,7 +15,8 @@ class BatchedArena(ABC):
     """All that changes lives in NumPy attributes and `rng`, so checkpoints need no further code.
 
     A subclass calls `__init__` with its spaces, then adds its own arrays. The caller restarts
-    every arena before the first step, and each arena whose episode has ended before the next.
+    every arena before the first step. Training restarts an arena as soon as its episode ends;
+    test episodes step it on until the others have ended too, and ignore what it does.
     """
 
     settings_type: ClassVar[type[Settings]]
@@ -76,3 +77,8 @@ def scene_arrays(
         if array.shape != shapes[name] or not np.isfinite(array).all():
             raise ValueError(f"reset option {name!r} needs finite numbers of shape {shapes[name]}")
     return arrays
+
+
+def agent_names(agents: int) -> list[str]:
+    """The agents' ids in RLlib, in the order of the arrays' first axis."""
+    return [f"agent_{agent}" for agent in range(agents)]

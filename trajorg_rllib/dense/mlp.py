@@ -1,0 +1,155 @@
+"""A multilayer perceptron held in one flat vector: per layer, weights (in, out) and then biases.
+
+`sizes` is an int64 array: inputs, the hidden widths, outputs. The last layer is linear.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trajorg_analysis.jit import kernel
+from trajorg_rllib.dense.matrices import Floats, multiply, transpose
+from trajorg_rllib.dense.simd import dot, multiply_add
+
+Sizes = NDArray[np.int64]
+TANH, RELU = 0, 1
+CHUNK = 48  # rows that `predict` takes at a time, so that they stay in the cache
+# tanh(x) ≈ x (1 + P1 x² + … + P4 x⁸) / (1 + Q1 x² + … + Q4 x⁸) on [-8, 8]
+P1, P2, P3, P4 = 0.134467909, 0.00357430799, 2.19390319e-05, 1.52923201e-08
+Q1, Q2, Q3, Q4 = 0.467801202, 0.0261747838, 0.000341570971, 8.54763974e-07
+
+
+def parameter_count(sizes: Sequence[int] | Sizes) -> int:
+    return int(sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes)))
+
+
+def layers(flat: Any, sizes: Sequence[int] | Sizes) -> Iterator[tuple[Any, Any]]:
+    """Views of each layer's weights (..., in, out) and biases, in an array or a tensor."""
+    at = 0
+    for inputs, outputs in pairwise(map(int, sizes)):
+        end = at + inputs * outputs
+        weights = flat[..., at:end].reshape(*flat.shape[:-1], inputs, outputs)
+        yield weights, flat[..., end : end + outputs]
+        at = end + outputs
+
+
+@kernel(inline="always")
+def tanh(x: np.float32) -> np.float32:
+    """A minimax rational fit, within 4e-7 of tanh everywhere. Unlike libm's, it vectorises."""
+    limit = np.float32(8)
+    x = limit if x > limit else x  # written so that NaN passes through
+    x = -limit if x < -limit else x
+    z = x * x
+    top = multiply_add(multiply_add(P4, z, P3), z, P2)
+    top = multiply_add(multiply_add(top, z, P1), z, 1.0)
+    bottom = multiply_add(multiply_add(Q4, z, Q3), z, Q2)
+    bottom = multiply_add(multiply_add(bottom, z, Q1), z, 1.0)
+    return x * top / bottom
+
+
+@kernel
+def workspace(sizes: Sizes, rows: int) -> Floats:
+    """Room for passes of up to `rows` rows: a slab per layer, and three for `backward`."""
+    widest = 0
+    for size in sizes:
+        widest = max(widest, size)
+    # The padding keeps slabs off multiples of 4 KiB, which the cache would confuse.
+    slab = (max(rows, widest) * widest + 15) // 16 * 16 + 144
+    return np.empty((len(sizes) + 2, slab), np.float32)
+
+
+@kernel(inline="always")
+def _matrix(flat: Floats, at: int, rows: int, columns: int) -> Floats:
+    return flat[at : at + rows * columns].reshape(rows, columns)
+
+
+@kernel
+def forward(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: Floats) -> Floats:
+    """The outputs (rows, outputs) for x (rows, inputs): a view of `work`, which keeps each layer."""
+    rows, at = len(x), 0
+    for layer in range(len(sizes) - 1):
+        inputs, outputs = sizes[layer], sizes[layer + 1]
+        end = at + inputs * outputs
+        y = _matrix(work[layer], 0, rows, outputs)
+        if outputs == 1:
+            column = flat[at:end]
+            for row in range(rows):
+                y[row, 0] = dot(x[row], column) + flat[end]
+        else:
+            multiply(x, _matrix(flat, at, inputs, outputs), flat[end : end + outputs], y)
+        if layer < len(sizes) - 2:
+            _activate(work[layer, : y.size], activation)
+        x, at = y, end + outputs
+    return x
+
+
+@kernel
+def _activate(values: Floats, activation: int) -> None:
+    if activation == TANH:
+        for n in range(values.size):
+            values[n] = tanh(values[n])
+    else:
+        for n in range(values.size):
+            values[n] = np.float32(0) if values[n] < 0 else values[n]
+
+
+@kernel
+def _times_activation_slope(delta: Floats, activated: Floats, activation: int) -> None:
+    if activation == TANH:
+        for n in range(delta.size):
+            delta[n] *= multiply_add(-activated[n], activated[n], 1.0)
+    else:
+        for n in range(delta.size):
+            delta[n] = delta[n] if activated[n] > 0 else np.float32(0)
+
+
+@kernel
+def backward(
+    flat: Floats,
+    sizes: Sizes,
+    activation: int,
+    x: Floats,
+    work: Floats,
+    delta: Floats,
+    gradient: Floats,
+) -> None:
+    """After `forward` on `x`: from the loss's slope `delta` (rows, outputs), fill `gradient`."""
+    rows, depth = len(x), len(sizes) - 1
+    no_bias, spare = flat[:0], work[depth + 2]
+    at = 0
+    for layer in range(depth):
+        at += (sizes[layer] + 1) * sizes[layer + 1]
+    for layer in range(depth - 1, -1, -1):
+        inputs, outputs = sizes[layer], sizes[layer + 1]
+        end = at - outputs
+        at = end - inputs * outputs
+        below = x if layer == 0 else _matrix(work[layer - 1], 0, rows, inputs)
+        if outputs == 1:  # the same numbers as one row, which fills the vector lanes
+            multiply(delta.reshape(1, rows), below, no_bias, _matrix(gradient, at, 1, inputs))
+        else:
+            multiply(below.T, delta, no_bias, _matrix(gradient, at, inputs, outputs))
+        for row in range(rows):
+            spare[row] = 1
+        multiply(_matrix(spare, 0, 1, rows), delta, no_bias, _matrix(gradient, end, 1, outputs))
+        if layer > 0:
+            transposed, slab = _matrix(spare, 0, outputs, inputs), work[depth + layer % 2]
+            transpose(_matrix(flat, at, inputs, outputs), transposed)
+            multiply(delta, transposed, no_bias, _matrix(slab, 0, rows, inputs))
+            _times_activation_slope(slab[: rows * inputs], work[layer - 1], activation)
+            delta = _matrix(slab, 0, rows, inputs)
+
+
+@kernel
+def predict(flat: Floats, sizes: Sizes, activation: int, x: Floats) -> Floats:
+    """The outputs (rows, outputs) for any number of rows."""
+    out = np.empty((len(x), sizes[-1]), np.float32)
+    work = workspace(sizes, CHUNK)
+    for start in range(0, len(x), CHUNK):
+        chunk = forward(flat, sizes, activation, x[start : start + CHUNK], work)
+        for row in range(len(chunk)):
+            for column in range(sizes[-1]):
+                out[start + row, column] = chunk[row, column]
+    return out

@@ -1,0 +1,182 @@
+"""Vector instructions that Numba's loop vectoriser does not find, as Numba intrinsics.
+
+BLAS spends about as long packing a 64×64 matrix as multiplying it, and sums in an order that
+depends on the CPU. These work in place on float32, and always sum in the same order.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 16  # columns of a tile: two AVX2 registers, one of AVX-512, four of NEON
+BLOCK = 8  # side of a transposed block
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+
+
+class _Vectors:
+    """Writes operations on vectors of `lanes` floats."""
+
+    def __init__(self, builder: ir.IRBuilder, lanes: int) -> None:
+        self.builder, self.lanes, self.type = builder, lanes, ir.VectorType(_FLOAT, lanes)
+        self.zero = self.type([0.0] * lanes)
+        self.mask: Any = None
+
+    def limit(self, count: Any) -> None:
+        """From now on, loads and stores touch only the first `count` lanes."""
+        lane_numbers = ir.VectorType(_INT, self.lanes)(list(range(self.lanes)))
+        limits = self.splat(self.builder.trunc(count, _INT))
+        self.mask = self.builder.icmp_signed("<", lane_numbers, limits)
+
+    def call(self, name: str, result: Any, *arguments: Any) -> Any:
+        signature = ir.FunctionType(result, [argument.type for argument in arguments])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        return self.builder.call(function, arguments)
+
+    def shuffle(self, first: Any, second: Any, lanes: list[int]) -> Any:
+        return self.builder.shuffle_vector(first, second, ir.VectorType(_INT, len(lanes))(lanes))
+
+    def splat(self, scalar: Any) -> Any:
+        one = self.builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, _INT(0))
+        return self.shuffle(one, one, [0] * self.lanes)
+
+    def load(self, address: Any) -> Any:
+        address = self.builder.bitcast(address, self.type.as_pointer())
+        if self.mask is None:
+            return self.builder.load(address, align=4)
+        name = f"llvm.masked.load.v{self.lanes}f32.p0"
+        return self.call(name, self.type, address, _INT(4), self.mask, self.zero)
+
+    def store(self, vector: Any, address: Any) -> None:
+        address = self.builder.bitcast(address, self.type.as_pointer())
+        if self.mask is None:
+            self.builder.store(vector, address, align=4)
+        else:
+            name = f"llvm.masked.store.v{self.lanes}f32.p0"
+            self.call(name, ir.VoidType(), vector, address, _INT(4), self.mask)
+
+    def accumulate(self, total: Any, first: Any, second: Any) -> None:
+        """*total += first * second."""
+        name = f"llvm.fmuladd.v{self.lanes}f32"
+        self.builder.store(
+            self.call(name, self.type, first, second, self.builder.load(total)), total
+        )
+
+
+def _addresses(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Callable[..., Any], Any]:
+    """For a Numba array: a function from indices to an element's address, and the shape."""
+    array = context.make_array(kind)(context, builder, value)
+    strides = cgutils.unpack_tuple(builder, array.strides)
+
+    def address(*indices: Any) -> Any:
+        byte = builder.bitcast(array.data, cgutils.voidptr_t)
+        for index, stride in zip(indices, strides, strict=True):
+            byte = builder.gep(byte, [builder.mul(index, stride)])
+        return builder.bitcast(byte, _FLOAT.as_pointer())
+
+    return address, cgutils.unpack_tuple(builder, array.shape)
+
+
+@intrinsic(prefer_literal=True)
+def multiply_tile(
+    _: Any, rows: Any, lanes: Any, ragged: Any, a: Any, b: Any, bias: Any, out: Any, i: Any, j: Any
+) -> Any:
+    """The `rows` × `lanes` tile at (i, j) of out = a @ b + bias, summed in registers.
+
+    The first three arguments are constants. A `ragged` tile may overhang the last column.
+    The rows of `b` and `out` are contiguous; `a` has any strides. An empty `bias` is zero.
+    """
+    if not all(isinstance(constant, types.Literal) for constant in (rows, lanes, ragged)):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        (in_a, a_shape), (in_b, b_shape), (in_bias, bias_shape), (in_out, _) = (
+            _addresses(context, builder, signature.args[n], values[n]) for n in range(3, 7)
+        )
+        top, left = values[7:]
+        vectors = _Vectors(builder, lanes.literal_value)
+        if ragged.literal_value:
+            vectors.limit(builder.sub(b_shape[1], left))
+        start = cgutils.alloca_once_value(builder, vectors.zero)
+        with builder.if_then(cgutils.is_not_null(builder, bias_shape[0])):
+            builder.store(vectors.load(in_bias(left)), start)
+        totals = [
+            (
+                builder.add(top, top.type(row)),
+                cgutils.alloca_once_value(builder, builder.load(start)),
+            )
+            for row in range(rows.literal_value)
+        ]
+        with cgutils.for_range(builder, a_shape[1]) as loop:
+            b_row = vectors.load(in_b(loop.index, left))
+            for row, total in totals:
+                vectors.accumulate(total, vectors.splat(builder.load(in_a(row, loop.index))), b_row)
+        for row, total in totals:
+            vectors.store(builder.load(total), in_out(row, left))
+
+    return types.void(rows, lanes, ragged, a, b, bias, out, types.intp, types.intp), generate
+
+
+@intrinsic
+def dot(_: Any, a: Any, b: Any) -> Any:
+    """The scalar product of two contiguous vectors."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (in_a, (size,)), (in_b, _) = (
+            _addresses(context, builder, signature.args[n], values[n]) for n in range(2)
+        )
+        vectors = _Vectors(builder, 2 * LANES)
+        total = cgutils.alloca_once_value(builder, vectors.zero)
+        step = size.type(vectors.lanes)
+        rest = builder.urem(size, step)
+        whole = builder.sub(size, rest)
+        with cgutils.for_range_slice(builder, size.type(0), whole, step) as (at, _):
+            vectors.accumulate(total, vectors.load(in_a(at)), vectors.load(in_b(at)))
+        with builder.if_then(cgutils.is_not_null(builder, rest)):
+            vectors.limit(rest)
+            vectors.accumulate(total, vectors.load(in_a(whole)), vectors.load(in_b(whole)))
+        folded = builder.load(total)
+        while (half := folded.type.count // 2) > 0:
+            low = vectors.shuffle(folded, folded, list(range(half)))
+            folded = builder.fadd(low, vectors.shuffle(folded, folded, list(range(half, 2 * half))))
+        return builder.extract_element(folded, _INT(0))
+
+    return types.float32(a, b), generate
+
+
+@intrinsic
+def transpose_block(_: Any, source: Any, out: Any, i: Any, j: Any) -> Any:
+    """Write the transpose of the BLOCK × BLOCK square at source[i, j] to out[j, i]."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        (in_source, _), (in_out, _) = (
+            _addresses(context, builder, signature.args[n], values[n]) for n in range(2)
+        )
+        top, left = values[2:]
+        vectors = _Vectors(builder, BLOCK)
+        rows = [vectors.load(in_source(builder.add(top, top.type(n)), left)) for n in range(BLOCK)]
+        for size in (4, 2, 1):  # swap the off-diagonal quarters of ever smaller squares
+            upper = [lane + BLOCK - size if lane & size else lane for lane in range(BLOCK)]
+            lower = [lane + size for lane in upper]
+            for n in (n for n in range(BLOCK) if not n & size):
+                pair = rows[n], rows[n + size]
+                rows[n], rows[n + size] = (
+                    vectors.shuffle(*pair, lanes) for lanes in (upper, lower)
+                )
+        for n, row in enumerate(rows):
+            vectors.store(row, in_out(builder.add(left, left.type(n)), top))
+
+    return types.void(source, out, types.intp, types.intp), generate
+
+
+@intrinsic
+def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c in float32, as one instruction, without fast-math's freedom to reorder."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _Vectors(builder, 1).call("llvm.fmuladd.f32", _FLOAT, *values)
+
+    return types.float32(types.float32, types.float32, types.float32), generate

@@ -1,0 +1,113 @@
+"""Start Ray quietly, or join a cluster. The only place that does either.
+
+Left alone, Ray listens on the LAN, looks up a route to a public address, and asks cloud metadata
+services where it runs, even with its usage reports and dashboard off.
+"""
+
+import logging
+import math
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from trajorg_analysis.errors import InputError
+
+QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, each worker would rebuild the venv
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # never start a second Ray, with its defaults, by accident
+    "TUNE_DISABLE_AUTO_INIT": "1",
+}
+LOCAL = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback only; it works on Linux too
+    "RAY_AUTH_MODE": "token",
+    "RAY_enable_metrics_collection": "0",  # nobody reads them, and they cost CPU
+    "RAY_task_events_report_interval_ms": "0",
+    "OMP_NUM_THREADS": "1",  # a trial has one core
+}
+NO_LOGS = {"log_to_driver": False, "logging_level": logging.ERROR}
+UNSTARTED = ("start_api_server", "start_monitor", "start_log_monitor")
+OBJECT_STORE_BYTES = 2**30  # only remote runners' rollouts pass through it
+
+
+@contextmanager
+def ray_session(cpus: int | None = None, address: str | None = None) -> Iterator[None]:
+    """Ray for the length of the block: on this machine's loopback, or the cluster at `address`."""
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, QUIET))
+        import ray
+
+        if not ray.is_initialized():  # or else the caller has started their own
+            stack.enter_context(_joined(address) if address else _started(cpus))
+        yield
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    import ray
+
+    try:
+        ray.init(address=address, **NO_LOGS)
+    except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(f"cannot join the Ray cluster at {address}: {cause}") from error
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _started(cpus: int | None) -> Iterator[None]:
+    import ray
+
+    # A short path, since Ray puts sockets there, whose paths are limited to about 100 bytes.
+    scratch = TemporaryDirectory(
+        prefix="trajorg-", dir="/tmp" if os.name == "posix" else None, ignore_cleanup_errors=True
+    )
+    with scratch, loopback_only():
+        try:
+            ray.init(
+                address="local",
+                num_cpus=cpus or available_cpus(),
+                num_gpus=0,
+                include_dashboard=False,
+                object_store_memory=OBJECT_STORE_BYTES,
+                _temp_dir=scratch.name,
+                **NO_LOGS,
+            )
+            yield
+        finally:
+            ray.shutdown(wait_for_processes=True)
+
+
+@contextmanager
+def loopback_only() -> Iterator[None]:
+    """Ray nodes started in this block listen on loopback, with a fresh token, and send nothing."""
+    token = {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    with patch.dict(os.environ, QUIET | LOCAL | token):
+        from ray._private import node, ray_constants
+        from ray._private.authentication_test_utils import reset_auth_token_state
+
+        # Ray reads both once, and the caller may have imported it already.
+        reset_auth_token_state()
+        with (
+            patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+            # No setting stops the API server's metadata requests. The other two serve an
+            # autoscaler and a log stream that a local run does not have.
+            patch.multiple(node.Node, **dict.fromkeys(UNSTARTED, lambda *_, **__: None)),
+        ):
+            yield
+    reset_auth_token_state()
+
+
+def available_cpus() -> int:
+    """The cores that this process may use. Ray heeds a container's quota, but not an affinity."""
+    from ray._private.utils import get_num_cpus
+
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else math.inf
+    return int(max(1, min(get_num_cpus(), allowed)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -41,7 +42,23 @@ class Evidence:
     stability: pd.DataFrame  # a row per subset: ari, nmi
     hull_iou: dict[tuple[int, int], float | None]  # None: a hull is flat
     null_hull_iou: float | None  # the largest IoU in a draw of the null, averaged over draws
-    doubts: list[str]  # why the clusters are not clear
+    clear_at: int | None = None  # a smaller k that is clear, when the k that was set is not
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why the clusters are not clear."""
+        doubts = []
+        if self.p_value > SIGNIFICANCE:
+            doubts.append(f"one even cloud often splits as well (p = {self.p_value:.2g})")
+        if sum(map(len, self.islands)) < 2:
+            doubts.append(f"fewer than two clusters have {MIN_GROUP} or more samples")
+        elif len(self.islands) < 2:
+            doubts.append("no clear valley separates the clusters")
+        elif 2 * len(self.islands) <= sum(map(len, self.islands)):
+            doubts.append(f"valleys part the clusters into only {len(self.islands)} groups")
+        if (ari := self.stability["ari"].mean()) < MIN_ARI:
+            doubts.append(f"subsets of the samples are cut differently (mean ARI {ari:.2f})")
+        return doubts
 
 
 @dataclass(frozen=True)
@@ -146,58 +163,35 @@ def _weigh(
     scores = _score_cuts(space.points, cuts, rng)
     best, elbow = int(scores["silhouette"].fillna(-1).loc[2:].idxmax()), _elbow(scores["sse"])
 
+    @cache
+    def evidence(k: int) -> Evidence:
+        ious = cluster_ious(space.points, cuts[k])
+        return Evidence(
+            scores=scores,
+            best_silhouette=best,
+            elbow=elbow,
+            null=null,
+            p_value=null.p_value(k, chosen_from_data=k != wanted),
+            islands=[[label + 1 for label in one] for one in find_islands(blurred, cuts[k])],
+            stability=_recluster_subsets(space.points, cuts[k], settings),
+            hull_iou={(a + 1, b + 1): iou for (a, b), iou in ious.items()},
+            null_hull_iou=_null_iou(null, k),
+        )
+
     choice: Choice = "set" if wanted else "elbow" if best == 2 < (elbow or 0) else "silhouette"
     k = wanted or (elbow if elbow and choice == "elbow" else best)
-    is_weak = not wanted and scores.loc[k, "silhouette"] < WEAK_SILHOUETTE
-    if is_weak and (coarser := _coarser_cut(blurred, cuts, k, null)):
-        k, choice = coarser, "coarser"
-
-    labels = cuts[k]
-    p_value = null.p_value(k, chosen_from_data=wanted is None)
-    islands = find_islands(blurred, labels)
-    stability = _recluster_subsets(space.points, labels, settings, rng)
-    doubts = []
-    if p_value > SIGNIFICANCE:
-        doubts.append(f"one even cloud often splits as well (p = {p_value:.2g})")
-    if sum(map(len, islands)) < 2:
-        doubts.append(f"fewer than two clusters have {MIN_GROUP} or more samples")
-    elif len(islands) < 2:
-        doubts.append("the clusters shade into each other, with no valley between them")
-    if (ari := stability["ari"].mean()) < MIN_ARI:
-        doubts.append(f"subsets of the samples are cut differently (mean ARI {ari:.2f})")
-
-    ious = {(a + 1, b + 1): iou for (a, b), iou in cluster_ious(space.points, labels).items()}
-    numbered = [[label + 1 for label in island] for island in islands]
-    return (
-        labels,
-        choice,
-        Evidence(
-            scores,
-            best,
-            elbow,
-            null,
-            p_value,
-            numbered,
-            stability,
-            ious,
-            _null_iou(null, k),
-            doubts,
-        ),
+    found = evidence(k)
+    # That rule can slice real groups up, which would hide them or miscount them.
+    may_be_sliced = len(found.islands) < k and (
+        scores.loc[k, "silhouette"] < WEAK_SILHOUETTE
+        or (choice == "elbow" and len(found.islands) < 3)
     )
-
-
-def _coarser_cut(points: Floats, cuts: dict[int, Labels], k: int, null: NullTest) -> int | None:
-    """Fewer clusters that beat the null and all stand apart, if k only slices them up."""
-
-    def stand_apart(count: int) -> bool:
-        return len(find_islands(points, cuts[count])) == count
-
-    better = [
-        count
-        for count in range(2, k)
-        if null.p_value(count, chosen_from_data=True) <= SIGNIFICANCE and stand_apart(count)
-    ]
-    return max(better) if better and not stand_apart(k) else None
+    for fewer in range(k - 1, 1, -1) if found.doubts or (may_be_sliced and not wanted) else []:
+        if len(find_islands(blurred, cuts[fewer])) == fewer and not evidence(fewer).doubts:
+            if wanted:
+                return cuts[k], choice, replace(found, clear_at=fewer)
+            return cuts[fewer], "coarser", evidence(fewer)
+    return cuts[k], choice, found
 
 
 def _score_cuts(points: Floats, cuts: dict[int, Labels], rng: np.random.Generator) -> pd.DataFrame:
@@ -229,11 +223,10 @@ def _elbow(errors: pd.Series) -> int | None:
     return int(knee) if knee is not None and knee > 1 else None
 
 
-def _recluster_subsets(
-    points: Floats, labels: Labels, settings: AnalysisSettings, rng: np.random.Generator
-) -> pd.DataFrame:
+def _recluster_subsets(points: Floats, labels: Labels, settings: AnalysisSettings) -> pd.DataFrame:
     from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
+    rng = np.random.default_rng(settings.seed)
     size = int(np.clip(round(settings.subset_share * len(points)), 2, MAX_POINTS))
     agreement = []
     for _ in range(settings.subsets):

@@ -217,6 +217,7 @@ def as_json(finding: Finding) -> dict[str, Any]:
     if evidence:
         entry |= {
             "doubts": evidence.doubts,
+            "clear_at_k": evidence.clear_at,
             "silhouette_k": evidence.best_silhouette,
             "elbow_k": evidence.elbow,
             "scores": _records(evidence.scores.reset_index()),

@@ -112,8 +112,8 @@ def _write_record(out: Path, record: dict[str, Any]) -> None:
     pending.replace(out / ANALYSIS_FILE)
 
 
-def load_sources(folder: Path) -> tuple[list[Study | Scene], dict[str, Any]]:
-    """The sources of an earlier analysis, and its settings."""
+def load_sources(folder: Path) -> list[Study | Scene]:
+    """The sources of an earlier analysis."""
     record = read_json(folder / ANALYSIS_FILE)
     check_format(record.get("format"), folder)
     try:
@@ -123,8 +123,7 @@ def load_sources(folder: Path) -> tuple[list[Study | Scene], dict[str, Any]]:
                     f"{folder} is an analysis of {study or 'an MLflow experiment'}, and holds no "
                     "copy of its runs. Give the study or the experiment itself as a source."
                 )
-        sources = [*map(read_study, record["studies"]), *_load_scenes(folder, record["scenes"])]
-        return sources, record["settings"]
+        return [*map(read_study, record["studies"]), *_load_scenes(folder, record["scenes"])]
     except (KeyError, TypeError) as error:
         raise InputError(f"{folder} holds an unfinished or damaged analysis.") from error
 

@@ -46,18 +46,17 @@ def analyse(
     """Cluster the samples of all sources in one index space, and write the results to `out`.
 
     A source is a study folder, the output folder of an earlier analysis, a `Study` (as from
-    `read_experiment`) or a `Scene`. The settings on which the sources agree apply, except for
-    those that `settings` names.
+    `read_experiment`) or a `Scene`. A study's own settings apply where all sources agree on
+    them, except for those that `settings` names.
     """
     given = [sources] if isinstance(sources, str | PathLike | Study | Scene) else list(sources)
     if not given:
         raise InputError("There is nothing to analyse: no source was given.")
     out = Path(out).resolve()
     outputs.check_output(out, [_folder_of(source) for source in given])
-    opened = [_open(source) for source in given]
-    parts = [part for found, _ in opened for part in found]
+    parts = [part for source in given for part in _open(source)]
     _refuse_repeats(given, parts)
-    chosen = _choose_settings([stored for _, stored in opened], settings)
+    chosen = _choose_settings(parts, settings)
     try:
         if any(run.kind == "flock" for p in parts if isinstance(p, Study) for run in p.runs):
             return _analyse_flock(parts, out)
@@ -72,15 +71,12 @@ def _folder_of(source: Given) -> Path | None:
     return Path(source).resolve()
 
 
-def _open(source: Given) -> tuple[list[Study | Scene], dict[str, Any]]:
-    """What a source holds, and the settings stored with it."""
-    if isinstance(source, Scene):
-        return [source], {}
-    if isinstance(source, Study):
-        return [source], source.config.get("analysis") or {}
+def _open(source: Given) -> list[Study | Scene]:
+    if isinstance(source, Scene | Study):
+        return [source]
     folder = Path(source).resolve()
     if (folder / STUDY_FILE).is_file():
-        return _open(read_study(folder))
+        return [read_study(folder)]
     if outputs.is_analysis(folder):
         return outputs.load_sources(folder)
     if not folder.exists():
@@ -100,7 +96,8 @@ def _refuse_repeats(given: list[Given], parts: list[Study | Scene]) -> None:
         seen.add(run.id)
 
 
-def _choose_settings(stored: list[dict[str, Any]], overrides: Overrides) -> AnalysisSettings:
+def _choose_settings(parts: list[Study | Scene], overrides: Overrides) -> AnalysisSettings:
+    stored = [getattr(part, "config", {}).get("analysis") or {} for part in parts]
     if isinstance(overrides, AnalysisSettings):
         overrides = overrides.model_dump(exclude_unset=True)
     try:

@@ -37,7 +37,12 @@ class AnalysisSettings(Settings):
     null_draws: int = setting(
         199, "one-cluster data sets that the clusters are tested against", ge=99, le=10_000
     )
-    map_cells: int = setting(100, "cells along L in an overlap map", "paper", ge=2, le=1000)
+    map_cells: int | None = setting(
+        None,
+        "cells along L in an overlap map; null is 100, or 30 for a map of under 2,000 points",
+        ge=2,
+        le=1000,
+    )
     plateau_window: int = setting(1000, "episodes in the reward's moving average", "paper", ge=1)
     plateau_share: float = setting(0.3, "last share of training that must be flat", gt=0, le=1)
     plateau_tolerance: float = setting(0.1, "drift in reward that always counts as flat", gt=0)

@@ -20,15 +20,16 @@ MARGIN = 0.25  # in L: points further outside the region are beyond the figure
 
 
 def draw_map(
-    gallery: Gallery, name: str, caption: str, members: list[Measured], cells: int
+    gallery: Gallery, name: str, caption: str, members: list[Measured], cells: int | None
 ) -> None:
     """The members are of one scene."""
     region = members[0].source.region
     assert region is not None
+    cells = cells or (100 if sum(member.row["points"] for member in members) >= 2000 else 30)
     colours = overlap_map((member.entry.load() for member in members), region, cells)
     x0, y0 = region.bounds[:2]
     height, width = np.array(colours.shape[:2]) * region.length / cells
-    with gallery.panel(name, caption, _size(region, 2.8)) as ax:
+    with gallery.panel(name, caption, _size(region, 2.7)) as ax:
         extent = x0, x0 + width, y0, y0 + height
         ax.imshow(colours, origin="lower", extent=extent, interpolation="none")
         _outline(ax, region, 0.01, color=GREY)

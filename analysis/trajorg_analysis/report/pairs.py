@@ -97,7 +97,7 @@ def _draw_finding(
 
 
 def _draw_maps(
-    gallery: Gallery, prefix: str, finding: Finding, cluster: Cluster, cells: int
+    gallery: Gallery, prefix: str, finding: Finding, cluster: Cluster, cells: int | None
 ) -> None:
     typical, noun = cluster.typical, cluster.typical.source.noun
     caption = f"The {noun} nearest the centre: " * (len(cluster.members) > 1) + typical.entry.name

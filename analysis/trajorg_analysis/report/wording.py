@@ -21,8 +21,14 @@ def headline(finding: Finding) -> str:
     samples = counted(size, finding.noun)
     if size == 1:
         return f"One {finding.noun}: its indices are given, and there is nothing to cluster."
-    if clustering.clear:
-        return f"The {samples} fall into {clustering.k} clusters, and the grouping is clear."
+    if clustering.evidence and clustering.clear:
+        if (apart := len(clustering.evidence.islands)) < clustering.k:
+            return f"The {samples} fall into {clustering.k} clusters, with {apart} groups clearly apart."
+        return f"The {samples} fall into {clustering.k} clear clusters."
+    if clustering.evidence and (fewer := clustering.evidence.clear_at):
+        return (
+            f"The {samples} form {fewer} clear groups, but no clear clusters at k = {clustering.k}."
+        )
     if clustering.evidence:
         return f"No clear clusters among the {samples}."
     if clustering.choice == "all alike" or clustering.space.is_one_spot:
@@ -51,8 +57,8 @@ def verdict(finding: Finding, settings: AnalysisSettings) -> list[str]:
             lines.append(f"{subject.format(listed(small))} too small to tell from outliers.")
     elif evidence:
         lines.append(
-            f"Cut into {clustering.k}, {listed(evidence.doubts)}. "
-            "The cut below describes the data, but is no evidence of distinct strategies."
+            f"At k = {clustering.k}, {listed(evidence.doubts)}. "
+            f"The cut below describes the data, but is no evidence of {clustering.k} strategies."
         )
     return [*lines, *_choice(clustering, settings), *_saturation(finding)]
 
@@ -161,7 +167,9 @@ def cautions(
             parts = [counted(count, f"{kind} run") for kind, count in kinds.items()]
             lines.append(f"Left out{where}: {listed(parts)}.")
         elif source.left_out:
-            lines.append(f"Left out on reading{where}: {len(source.left_out):,}.")
+            lines.append(
+                f"Left out on reading{where}: {counted(len(source.left_out), 'entry', 'entries')}."
+            )
         if source.region and source.region.inferred:
             lines.append(
                 f"The region{where} was inferred from the data. Every index depends on it."

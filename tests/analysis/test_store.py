@@ -1,0 +1,83 @@
+import json
+import shutil
+
+import pytest
+
+from trajorg_analysis import InputError, read_experiment, read_study, store
+
+
+def edited(study, tmp_path, **about):
+    copy = shutil.copytree(study, tmp_path / "50% of a study? #2")
+    record = copy / "study.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | about))
+    return copy
+
+
+def test_a_copy_is_read_from_its_own_files_page_by_page_and_left_as_it_was(
+    study, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(store, "PAGE_SIZE", 5)
+    copy = edited(study, tmp_path)
+    before = {path: path.stat().st_mtime_ns for path in copy.rglob("*")}
+    runs = {run.name: run for run in read_study(copy).runs}
+    assert len(runs) == 16
+    run = runs["=1+1"]
+    assert run.artifact("trajectories.parquet").is_relative_to(copy)
+    assert len(run.table("trajectories")) == 2 * 4 * 30
+    assert run.swept == {"arena.mode": "apart", "arena.length": 30}
+    assert set(run.metrics) == {"exit_rate", "capture_asymmetry", "coverage"}
+    assert runs["blown up"].error == "the loss is <b>NaN</b>"
+    assert before == {path: path.stat().st_mtime_ns for path in copy.rglob("*")}
+
+
+def test_an_experiment_is_filtered(study):
+    uri = f"sqlite:///{study / 'mlflow.db'}"
+    found = read_experiment(uri, "made-up", "params.`arena.mode` = 'straight'")
+    assert [run.has("trajectories") for run in found.runs] == [True] * 6
+    for experiment, search, cause in [
+        ("mad-up", None, "The store has: .*made-up"),
+        ("made-up", "params.index = 'none'", "no trajorg runs"),
+        ("made-up", "mode is mixed", "Invalid"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            read_experiment(uri, experiment, search)
+
+
+def test_a_study_in_a_shared_store_takes_only_its_own_runs(study, tmp_path):
+    uri = f"sqlite:///{study / 'mlflow.db'}"
+    assert read_study(edited(study, tmp_path / "a", tracking_uri=uri, id="other")).runs == []
+    assert len(read_study(edited(study, tmp_path / "b", tracking_uri=uri)).runs) == 16
+
+
+@pytest.mark.parametrize(
+    ("about", "cause"),
+    [
+        ({"format": 2}, "format version 2.*Upgrade"),
+        ({"format": None}, "format version"),
+        ({"tracking_uri": "plugin://store"}, "plugin store"),
+    ],
+)
+def test_a_study_that_cannot_be_trusted_is_refused(study, tmp_path, about, cause):
+    with pytest.raises(InputError, match=cause):
+        read_study(edited(study, tmp_path, **about))
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("mlflow.db", "not a database" * 20),
+        ("study.json", "{"),
+        ("config.yaml", "analysis: !!python/name:os.getcwd"),
+    ],
+)
+def test_a_damaged_file_is_named(study, tmp_path, file, content):
+    copy = edited(study, tmp_path)
+    (copy / file).write_text(content)
+    with pytest.raises(InputError, match=file):
+        read_study(copy)
+
+
+def test_a_missing_database_is_not_created(tmp_path):
+    with pytest.raises(InputError, match="no MLflow database"):
+        read_experiment(f"sqlite:///{tmp_path / 'typo.db'}", "made-up")
+    assert not list(tmp_path.iterdir())

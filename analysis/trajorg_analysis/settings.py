@@ -15,7 +15,7 @@ class AnalysisSettings(Settings):
     clusters: int | None = setting(
         None, "number of clusters; null lets the silhouette and the elbow choose", ge=1, le=20
     )
-    max_clusters: int = setting(10, "largest number of clusters tried", "paper", ge=2, le=20)
+    max_clusters: int = setting(10, "largest number of clusters tried", ge=2, le=20)
     groups: dict[str, list[Annotated[list[Value], Field(min_length=1)]]] = setting(
         {},
         "which runs are clustered together, as in "

@@ -8,10 +8,10 @@ from scipy.spatial import Delaunay
 from scipy.spatial.transform import Rotation
 from sklearn.metrics import adjusted_rand_score, davies_bouldin_score, silhouette_score
 
+from analysis.made_up import BLOBS, CENTRES
 from trajorg_analysis import AnalysisSettings, InputError, find_clusters, hull_iou
 from trajorg_analysis.tree import cut_tree
 
-CENTRES = np.array([[0.2, 0.1, 0.5], [0.5, 0.3, 0.3], [0.25, 0.7, 0.15], [0.6, 0.9, 0.05]])
 CUBE = np.array(list(product([0.0, 1.0], repeat=3)))
 
 
@@ -33,15 +33,7 @@ def test_planted_groups_are_recovered_and_numbered_by_spreading(sizes):
         assert found.labels.tolist() == (truth + 1).tolist()
 
 
-@pytest.mark.parametrize(
-    "draw",
-    [
-        lambda rng, n: rng.normal(0.5, 0.07, (n, 3)),
-        lambda rng, n: rng.random((n, 1)) * [0.5, 0.8, 0.3] + rng.normal(0.1, 0.01, (n, 3)),
-        lambda rng, n: rng.lognormal(-2.5, 0.6, (n, 3)),
-    ],
-    ids=["round", "line", "skewed"],
-)
+@pytest.mark.parametrize("draw", BLOBS.values(), ids=list(BLOBS))
 def test_one_blob_is_not_clear(draw):
     rngs = map(np.random.default_rng, range(8))
     assert not any(cluster(draw(rng, rng.integers(15, 90))).clear for rng in rngs)

@@ -16,6 +16,7 @@ from trajorg_analysis.sources import Source
 MAX_POOLED = 50  # samples in one map
 MAX_DRAWN = 300  # samples in a scene's figure
 TRACK_POINTS = 60_000  # in a scene's figure
+EPISODE_POINTS = 2000  # of a track
 MARGIN = 0.25  # in L: points further outside the region are beyond the figure
 
 
@@ -32,6 +33,19 @@ def draw_map(
     with gallery.panel(name, caption, _size(region, 2.7)) as ax:
         extent = x0, x0 + width, y0, y0 + height
         ax.imshow(colours, origin="lower", extent=extent, interpolation="none")
+        _outline(ax, region, 0.01, color=GREY)
+
+
+def draw_episode(gallery: Gallery, name: str, member: Measured) -> None:
+    region, sample = member.source.region, member.entry.load()
+    assert region is not None
+    episode = np.intersect1d(sample.first.episode, sample.second.episode)[0]
+    caption = "The tracks" + " of its first episode" * (member.row["episodes"] > 1)
+    with gallery.panel(name, f"{caption}, from the dots.", _size(region, 2.7)) as ax:
+        for number, track in enumerate([sample.first, sample.second]):
+            xy = track.xy[track.episode == episode]
+            x, y = xy[:: 1 + len(xy) // EPISODE_POINTS].T
+            ax.plot(x, y, "o-", markevery=[0], color=colour(number), linewidth=0.9, alpha=0.9)
         _outline(ax, region, 0.01, color=GREY)
 
 

@@ -100,8 +100,11 @@ def _draw_maps(
     gallery: Gallery, prefix: str, finding: Finding, cluster: Cluster, cells: int | None
 ) -> None:
     typical, noun = cluster.typical, cluster.typical.source.noun
-    caption = f"The {noun} nearest the centre: " * (len(cluster.members) > 1) + typical.entry.name
-    places.draw_map(gallery, f"{prefix}typical-{cluster.number}-map", caption, [typical], cells)
+    name = f"{prefix}typical-{cluster.number}"
+    which = f", the {noun} nearest the centre" * (len(cluster.members) > 1)
+    caption = f"Overlap map of {typical.entry.name}{which}."
+    places.draw_map(gallery, f"{name}-map", caption, [typical], cells)
+    places.draw_episode(gallery, f"{name}-tracks", typical)
     scenes: dict[str, list[Measured]] = {}
     for member in cluster.members:
         scenes.setdefault(member.source.name, []).append(member)
@@ -145,7 +148,7 @@ def _setting_table(settings: AnalysisSettings) -> pd.DataFrame:
     for name, field in AnalysisSettings.model_fields.items():
         value, extra = getattr(settings, name), field.json_schema_extra
         assert isinstance(extra, dict)
-        origin = {"paper": "the paper", "ours": "trajorg"}[str(extra["source"])]
+        origin = "paper" if extra["source"] == "paper" else "trajorg"
         shown = None if value in (None, {}) else str(value)
         rows.append((name, shown, origin if value == field.default else "set", field.description))
     return pd.DataFrame(rows, columns=["setting", "value", "from", "meaning"])

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from trajorg_analysis.animation.canvas import BLUE, GREEN, HEADER, INK, ORANGE, SIDE, WHITE, tint
@@ -85,7 +85,6 @@ def test_the_camera_glides_when_another_cluster_becomes_the_largest():
     assert np.abs(np.diff(np.log(half_widths))).max() < 0.15
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.integers(1, 70), st.integers(2, 30), st.floats(0.1, 100), st.integers(0, 999))
 def test_the_largest_cluster_is_always_in_view(moments, agents, stride, seed):
     xy = np.random.default_rng(seed).normal(0, stride, (moments, agents, 2)).cumsum(axis=0)
@@ -93,3 +92,10 @@ def test_the_largest_cluster_is_always_in_view(moments, agents, stride, seed):
     centres, half_widths = camera_path(xy, followed)
     inside = np.abs(xy - centres[:, None]).max(axis=2) < half_widths[:, None]
     assert inside[followed].all()
+
+
+def test_another_box_is_scaled_to_fit():
+    moved = walk()._replace(xy=walk().xy * 10 + (-5, 100))
+    [frame] = pair_frames(moved, [6], "", box=(-5, 101, 5, 109))
+    assert colour_at(frame, 0.4, 0.2) == BLUE
+    assert colour_at(frame, 0.5, 0.9) != colour_at(frame, 0.5, 1) == WHITE

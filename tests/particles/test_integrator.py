@@ -101,7 +101,7 @@ def test_energy_worked_out_from_the_recorded_positions_is_conserved(kind, streng
     np.testing.assert_allclose(energy[in_flight], 1 + FORMULAS[kind](strength, 0.1), atol=1e-3)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=60)
 @given(
     shape=st.one_of(
         st.builds(MorseParticles, strength=st.floats(0, 30), steepness=st.floats(1, 40)),

@@ -1,5 +1,6 @@
 """A GIF or MP4 of one test episode of a recorded run. Nothing is simulated again."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,8 @@ def animate(
 
         frames = flock_frames(played, moments, title, _settings(found)["test"]["link"])
     else:
-        frames = pair_frames(played, moments, title, _capture_scene(found, episode))
+        box = json.loads(found.tags[record_format.REGION_TAG])
+        frames = pair_frames(played, moments, title, _capture_scene(found, episode), box)
     write_video(frames, Path(out))
     return len(moments)
 

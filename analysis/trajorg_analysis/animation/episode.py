@@ -36,6 +36,7 @@ class Episode(NamedTuple):
 
 def find_run(source: Path, name: str | None) -> Run:
     """`source` is a study folder or FOLDER/NAME. A name is a run's, or its MLflow id."""
+    source = source.resolve()
     folder = next((f for f in (source, *source.parents) if (f / STUDY_FILE).is_file()), source)
     if folder != source:
         if name is not None:

@@ -22,8 +22,9 @@ def flock_frames(
 ) -> Iterator[Image.Image]:
     """One frame for each of `moments`, which index the episode's times."""
     followed = largest_cluster(episode.xy, link)
-    centres, half_widths = camera_path(episode.xy, followed)
-    grid = 25 * 2 ** np.ceil(np.log2(np.median(half_widths) / 100))
+    scattered = followed.sum(axis=1, keepdims=True) == 1
+    centres, half_widths = camera_path(episode.xy, followed | scattered)
+    grid = 50 * 2 ** np.ceil(np.log2(np.median(half_widths) / (2 * LEAST_HALF_WIDTH)).clip(0))
     page = Page(title, [("largest cluster", BLUE), ("others", ORANGE)])
     for now in moments:
         view = View(centres[now], half_widths[now])
@@ -41,7 +42,7 @@ def flock_frames(
             f"episode {episode.number}     step {now}     "
             f"largest cluster {followed[now].sum()} of {len(xy)}"
         )
-        yield page.frame(view, status, f"grid lines {grid:g} radii apart")
+        yield page.frame(view, status, f"grid lines {grid:,.0f} radii apart")
 
 
 def largest_cluster(xy: NDArray[np.float64], link: float) -> NDArray[np.bool_]:

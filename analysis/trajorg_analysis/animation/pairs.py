@@ -1,4 +1,4 @@
-"""Frames of a pair in the unit square: two particles, or two agents with targets and an exit."""
+"""Frames of a pair in its box: two particles, or two agents with targets and an exit."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -35,13 +35,20 @@ class CaptureScene(NamedTuple):
 
 
 def pair_frames(
-    episode: Episode, moments: Sequence[int], title: str, capture: CaptureScene | None = None
+    episode: Episode,
+    moments: Sequence[int],
+    title: str,
+    capture: CaptureScene | None = None,
+    box: Sequence[float] = (0, 0, 1, 1),
 ) -> Iterator[Image.Image]:
-    """One frame for each of the rising `moments`, which index the episode's times."""
-    member = "agent" if capture else "particle"
+    """One frame for each of the rising `moments`, which index the episode's times.
+
+    `box` is x0, y0, x1, y1.
+    """
+    member = "particle" if episode.heading is None else "agent"
     legend = [(f"{member} {i}", colour) for i, colour in enumerate(MEMBER_COLOURS)]
     page = Page(title, [*legend, ("target", INK), ("exit", GREEN)] if capture else legend)
-    ground, drawn = _empty_arena(capture), 0
+    ground, drawn = _empty_arena(box, capture), 0
     for now in moments:
         for i, colour in enumerate(MEMBER_COLOURS):
             ground.lines([episode.xy[drawn : now + 1, i]], tint(colour, PATH_TINT), 1.5)
@@ -59,14 +66,15 @@ def pair_frames(
         yield page.frame(view, status)
 
 
-def _empty_arena(capture: CaptureScene | None) -> View:
-    view = View((0.5, 0.5), 0.5 * SIDE / (SIDE - 2 * MARGIN))
+def _empty_arena(box: Sequence[float], capture: CaptureScene | None) -> View:
+    low, high = np.reshape(box, (2, 2))
+    view = View((low + high) / 2, (high - low).max() / 2 * SIDE / (SIDE - 2 * MARGIN))
+    outline = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)])
     if capture:
-        radius = min(capture.exit_radius, 2) * view.pixels_per_unit
+        radius = capture.exit_radius * view.pixels_per_unit
         view.discs([capture.exit], radius, tint(GREEN, 0.25), GREEN)
-        outside = 0.5 + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * view.half_width
-        view.lines([outside], WHITE, 2 * MARGIN)
-    view.lines([[(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]], GREY, 1.5)
+        view.lines([view.centre + outline * view.half_width], WHITE, 2 * MARGIN)  # crops the exit
+    view.lines([view.centre + outline * (high - low) / 2], GREY, 1.5)
     return view
 
 

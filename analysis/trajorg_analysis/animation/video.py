@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any
 
 import numpy as np
 from PIL import GifImagePlugin, Image
@@ -62,7 +63,7 @@ def _write_gif(frames: Iterable[Image.Image], path: Path) -> None:
     with path.open("wb") as file:
         file.writelines(GifImagePlugin.getheader(palette.resize(FRAME_SIZE), info={"loop": 0})[0])
 
-        def add(indices: np.ndarray, **options: int) -> None:
+        def add(indices: np.ndarray, **options: Any) -> None:
             file.writelines(GifImagePlugin.getdata(Image.fromarray(indices), disposal=1, **options))
 
         for frame in frames:

@@ -2,8 +2,8 @@
 
     python examples/make_visitors.py visitors.csv
 
-Sixty pairs visit a 20 m by 10 m room, in one of three planted ways: side by side, one after the
-other along the same route, or each in their own half.
+Sixty pairs tour a 20 m by 10 m room, in one of three planted ways: side by side, one some way
+behind the other, or each around their own half.
 """
 
 import sys
@@ -16,19 +16,20 @@ SECONDS = 240
 STYLES = ["together", "following", "apart"]
 
 
-def route(rng: np.random.Generator, low: float, high: float, seconds: int) -> np.ndarray:
-    """(seconds, 2): a walk between exhibits whose x is from `low` to `high`."""
-    stops = rng.uniform([low, 0.5], [high, ROOM[1] - 0.5], size=(seconds // 20 + 1, 2))
-    when = np.linspace(0, seconds, len(stops))
-    return np.column_stack([np.interp(np.arange(seconds), when, axis) for axis in stops.T])
+def tour(rng: np.random.Generator, left: float, right: float) -> np.ndarray:
+    """(SECONDS, 2): once around the exhibits on the walls between `left` and `right`."""
+    corners = np.array([[left, 1], [right, 1], [right, 9], [left, 9]]) + rng.normal(0, 0.3, (4, 2))
+    when = np.linspace(0, SECONDS, 4, endpoint=False) + rng.uniform(0, SECONDS)
+    seconds = np.arange(SECONDS)
+    return np.column_stack([np.interp(seconds, when, axis, period=SECONDS) for axis in corners.T])
 
 
 def visit(rng: np.random.Generator, style: str) -> list[np.ndarray]:
     if style == "apart":
-        return [route(rng, 0.5, 9, SECONDS), route(rng, 11, 19.5, SECONDS)]
-    lag = 60 if style == "following" else 1
-    shared = route(rng, 0.5, 19.5, SECONDS + lag)
-    return [shared[lag:], shared[:-lag]]
+        return [tour(rng, 1, 7), tour(rng, 13, 19)]
+    path = tour(rng, 1, 19)
+    lag = rng.integers(25, 35) if style == "following" else rng.integers(1, 4)
+    return [path, np.roll(path, lag, axis=0)]
 
 
 def visitors(pairs: int = 60, seed: int = 0) -> pd.DataFrame:

@@ -72,7 +72,7 @@ def test_pairs_by_time_together_or_by_name():
 
 def test_a_crowd_too_large_to_pair_is_refused():
     with pytest.raises(InputError, match="over 100,000 pairs"):
-        read_scene(np.zeros((1, 3000, 2)), together=1)
+        read_scene(np.zeros((1, 500, 2)), together=1)
 
 
 def test_ids_are_text(save):

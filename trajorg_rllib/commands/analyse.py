@@ -36,8 +36,10 @@ def analyse(
     overrides: options.Overrides = None,
 ) -> None:
     """Cluster pairs by their indices, and write a report."""
+    settings = options.analysis_settings(
+        overrides, {} if clusters is None else {"clusters": clusters}
+    )
     opened = options.open_sources(sources, locals())
-    settings = options.analysis_settings(opened, overrides, clusters=clusters)
 
     from trajorg_analysis import pipeline
 

@@ -33,17 +33,20 @@ def indices(
 ) -> None:
     """Print each pair's coverage, overlap and spreading as CSV."""
     opened = options.open_sources(sources, locals())
-    settings = options.analysis_settings(opened, overrides)
 
     from trajorg_analysis.files import write_csv
     from trajorg_analysis.readers.index_table import index_table
 
-    if folders := [source for source in opened if isinstance(source, Path)]:
-        raise InputError(
-            f"{folders[0]} is not a study folder. For trajectories, give the files in it; "
-            "an earlier analysis has its indices in runs.csv."
-        )
-    table, left_out = index_table([s for s in opened if not isinstance(s, Path)], settings)
+    scenes = []
+    for source in opened:
+        if isinstance(source, Path):
+            raise InputError(
+                f"{source} is not a study folder. For trajectories, give the files in it; "
+                "an earlier analysis has its indices in runs.csv."
+            )
+        stored = getattr(source, "config", {}).get("analysis") or {}
+        scenes.append((source, options.analysis_settings(overrides, stored)))
+    table, left_out = index_table(scenes)
     options.echo_left_out(left_out)
     if table.empty:
         raise InputError("No pair is left to measure.")

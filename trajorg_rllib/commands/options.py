@@ -15,53 +15,50 @@ if TYPE_CHECKING:
 LEFT_OUT_SHOWN = 30
 
 
-def _option(metavar: str, about: str, panel: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=about, rich_help_panel=panel)
+def _option(metavar: str, about: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=about)
 
-
-_FILES, _PAIRS, _MLFLOW = "Reading trajectory files", "Finding pairs", "MLflow"
 
 Groups = Annotated[
     list[Path] | None,
-    _option("FILE", "The ids of a group on each line; once for each trajectory file", _PAIRS),
+    _option("FILE", "The ids of a group on each line; once for each trajectory file"),
 ]
 Together = Annotated[
-    int | None, _option("TIMES", "Pair all who are present together at this many times", _PAIRS)
+    int | None, _option("TIMES", "Pair all who are present together at this many times")
 ]
-Individuals = Annotated[str | None, _option("A,B", "Use only these ids", _PAIRS)]
+Individuals = Annotated[str | None, _option("A,B", "Use only these ids")]
 OneRecording = Annotated[
     bool,
-    _option("", "The files are one recording, as with a file each", _PAIRS, "--one-recording"),
+    _option("", "The files are one recording, as with a file each", "--one-recording"),
 ]
 Region = Annotated[
     str | None,
     _option(
         "X0,Y0,X1,Y1",
         "A rectangle, or three or more corners of a polygon; by default the box around the points",
-        _FILES,
     ),
 ]
 Format = Annotated[
     str | None,
-    _option("NAME", "For a file that is not recognised: obsmat, juelich, mot, wide, ...", _FILES),
+    _option("NAME", "For a file that is not recognised: obsmat, juelich, mot, wide, ..."),
 ]
 Columns = Annotated[
     str | None,
-    _option("NAMES", "In their order, as t,id,x,y, or by role, as id=fish,t=frame", _FILES),
+    _option("NAMES", "In their order, as t,id,x,y, or by role, as id=fish,t=frame"),
 ]
 BodyParts = Annotated[
-    str | None, _option("A,B", "The body parts whose mean is the position; by default all", _FILES)
+    str | None, _option("A,B", "The body parts whose mean is the position; by default all")
 ]
 MinConfidence = Annotated[
     float | None,
-    _option("P", "Leave out less certain body parts; by default 0.6 for DeepLabCut", _FILES),
+    _option("P", "Leave out less certain body parts; by default 0.6 for DeepLabCut"),
 ]
 Missing = Annotated[
-    float | None, _option("VALUE", "A point whose x and y both have this value is lost", _FILES)
+    float | None, _option("VALUE", "A point whose x and y both have this value is lost")
 ]
-Experiment = Annotated[str | None, _option("NAME", "The experiment at a tracking URI", _MLFLOW)]
+Experiment = Annotated[str | None, _option("NAME", "The experiment at a tracking URI")]
 Filter = Annotated[
-    str | None, _option("QUERY", "Its runs that match, as in \"params.system = 'morse'\"", _MLFLOW)
+    str | None, _option("QUERY", "Its runs that match, as in \"params.system = 'morse'\"")
 ]
 Overrides = Annotated[
     list[str] | None,
@@ -126,17 +123,11 @@ def echo_left_out(reasons: dict[str, str]) -> None:
         typer.echo(f"Left out {len(reasons) - LEFT_OUT_SHOWN} more.", err=True)
 
 
-def analysis_settings(
-    sources: list["Scene | Study | Path"], overrides: list[str] | None, **changes: Any
-) -> "AnalysisSettings":
-    """The studies' own settings where they all agree, and then the user's."""
+def analysis_settings(overrides: list[str] | None, below: dict[str, Any]) -> "AnalysisSettings":
+    """`--set` on top of `below`. What neither names stays unset, for a study's own to fill."""
     from trajorg_analysis.settings import AnalysisSettings
-    from trajorg_rllib.study.overrides import merged, parse_overrides
+    from trajorg_rllib.study.overrides import parse_overrides
     from trajorg_rllib.study.validation import validate
 
-    sections = [getattr(source, "config", {}).get("analysis") or {} for source in sources]
-    own = [validate(AnalysisSettings, each, "analysis").model_dump() for each in sections]
-    agreed = {key: value for key, value in own[0].items() if all(o[key] == value for o in own)}
     given = parse_overrides(each.removeprefix("analysis.") for each in overrides or [])
-    changes = {key: value for key, value in changes.items() if value is not None}
-    return validate(AnalysisSettings, agreed | merged(given, changes))
+    return validate(AnalysisSettings, below | given)

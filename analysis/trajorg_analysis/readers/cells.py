@@ -61,7 +61,8 @@ def times(table: Table, column: int, date_column: int | None = None) -> Floats:
         return _seconds(cells)
     if types.is_numeric_dtype(cells) or not _looks_like_dates(cells.head(1000)):
         # Rounded, so that 0.1 + 0.2 meets the other member's 0.3.
-        return numbers(table, column).round(9)
+        t = numbers(table, column)
+        return np.where(np.abs(t) < 1e6, t.clip(-1e6, 1e6).round(9), t)
     texts = cells.astype("str").str.strip()
     texts = texts.mask(texts.str.fullmatch(f"(?:{_MISSING})", case=False))
     if texts.dropna().str.fullmatch(_CLOCK).all():

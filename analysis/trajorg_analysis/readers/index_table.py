@@ -13,18 +13,19 @@ from trajorg_analysis.store import Study
 
 
 def index_table(
-    scenes: Sequence[Scene | Study], settings: AnalysisSettings
+    scenes: Sequence[tuple[Scene | Study, AnalysisSettings]],
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """A row for each pair or run, and the reasons for those that have none."""
-    sources, rows, left_out = [], [], {}
-    for scene in scenes:
+    sources, rows = [], []
+    left_out: dict[str, str] = {}
+    for scene, settings in scenes:
         if isinstance(scene, Scene):
-            sources.append(source_from_scene(scene))
+            sources.append((source_from_scene(scene), settings))
         elif scene.kind != "pair":
             raise InputError(f"{scene.name} holds {scene.kind} runs, which are not pairs.")
         else:
-            sources += sources_from_study(scene)
-    for source in sources:
+            sources += [(source, settings) for source in sources_from_study(scene)]
+    for source, settings in sources:
         left_out |= source.left_out if source.study else {}
         for entry in source.entries:
             try:

@@ -96,7 +96,7 @@ def _from_groups(individuals: list[Individual], groups: Groups) -> list[Candidat
     by_id = {individual.id: individual for individual in individuals}
     if len(by_id) < len(individuals):
         raise InputError("has a pair column within which ids repeat, so --groups cannot name them.")
-    found = {}
+    found: dict[tuple[str, ...], Candidate] = {}
     for group in read_groups(groups, by_id):
         ids = sorted(set(group.ids), key=_id_order)
         members = [by_id[id] for id in ids if id in by_id]
@@ -124,7 +124,8 @@ def _together(individuals: list[Individual], least: int) -> list[Candidate]:
     present = csr_array(
         (np.ones(len(moments), np.int32), moments, starts)
     )  # (individuals, moments)
-    at_moment, found = present.T.tocsr(), []
+    at_moment = present.T.tocsr()
+    found: list[Candidate] = []
     for start in range(0, len(individuals), 64):  # in blocks, to refuse a crowd before it is paired
         shared = (present[start : start + 64] @ at_moment).sorted_indices().tocoo()
         wanted = (shared.data >= least) & (shared.row + start < shared.col)

@@ -1,6 +1,7 @@
 """A long or a wide table as one row for each individual and time."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -45,9 +46,7 @@ def read_points(name: str, table: Table, layout: Layout, selection: Selection) -
         if role in roles and len((column := labels(table, roles[role])).categories):
             rows[role] = column
     for number in layout.other_columns() if layout.format.carries else []:
-        cells = table.cells[number]
-        # A column of measurements is costly to read as labels, and describes no pair.
-        if header[number].lower() != "z" and cells.nunique() <= max(len(cells) // 2, 20):
+        if header[number].lower() != "z" and _may_describe_pairs(table.cells[number]):
             rows[CARRIED + header[number]] = labels(table, number)
     points = _select(layout, selection)
     is_wide = points[0].id is not None
@@ -89,6 +88,14 @@ def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
     )
 
 
+def _may_describe_pairs(cells: pd.Series) -> bool:
+    """A column of measurements does not, and would be costly to read as labels."""
+    try:
+        return cells.nunique() <= max(len(cells) // 2, 20)
+    except TypeError:  # its cells are lists
+        return False
+
+
 def _read_long(
     name: str, table: Table, layout: Layout, rows: pd.DataFrame, selection: Selection
 ) -> pd.DataFrame:
@@ -100,7 +107,7 @@ def _read_long(
             f"Track them first, or name the column with --columns id=NAME ({some(layout.header)})."
         )
     else:
-        rows["id"] = _constant(name, len(rows))
+        rows["id"] = _repeated([name], len(rows))
     if layout.name == "mot":  # x and y are a box's corner
         for axis, side in (("x", "width"), ("y", "height")):
             if (column := layout.column(side)) is not None:
@@ -120,14 +127,18 @@ def _read_long(
 def _read_wide(
     table: Table, rows: pd.DataFrame, points: list[Point], cutoff: float, missing: float | None
 ) -> pd.DataFrame:
-    individuals = []
-    for pair, id in dict.fromkeys((point.pair, point.id) for point in points):
-        parts = [point for point in points if (point.pair, point.id) == (pair, id)]
-        x, y = _position(table, parts, cutoff, missing)
-        names = {"id": id} | ({"pair": pair} if pair else {})
-        constants = {role: _constant(str(name), len(rows)) for role, name in names.items()}
-        individuals.append(rows.assign(x=x, y=y, **constants))
-    return stack(individuals)
+    individuals = defaultdict(list)
+    for point in points:
+        individuals[point.pair, point.id].append(point)
+    xs, ys = zip(
+        *(_position(table, each, cutoff, missing) for each in individuals.values()), strict=True
+    )
+    length = len(rows)
+    rows = rows.take(np.tile(np.arange(length), len(individuals))).reset_index(drop=True)
+    for role, names in zip(("pair", "id"), zip(*individuals, strict=True), strict=True):
+        if names[0] is not None:
+            rows[role] = _repeated(list(names), length)
+    return rows.assign(x=np.concatenate(xs), y=np.concatenate(ys))
 
 
 def _position(
@@ -171,8 +182,8 @@ def _check_parts(wanted: tuple[str, ...], present: list[str]) -> None:
         raise InputError(f"has no body part {absent[0]!r}. It has {listed}.")
 
 
-def _constant(text: str, length: int) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([text], dtype="str"))
+def _repeated(names: list[str], times: int) -> pd.Categorical:
+    return pd.Categorical(names, pd.Index(dict.fromkeys(names), dtype="str")).repeat(times)
 
 
 def _describe(table: Table, layout: Layout, points: list[Point], cutoff: float) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from trajorg_analysis.readers.wording import count
 from trajorg_analysis.region import Region
 from trajorg_analysis.samples import Scene
 
-Source = str | Path | pd.DataFrame | np.ndarray
+Source: TypeAlias = str | Path | pd.DataFrame | np.ndarray
 
 
 def read_scene(

@@ -230,7 +230,7 @@ def _drop_rows_without_data(table: Table) -> None:
     for column in cells:
         texts = cells[column] if len(empty) == len(cells) else cells.loc[empty, column]
         empty = texts.index[texts.str.strip() == ""]
-    marked = cells[0].str.startswith(("#", "`")) | (cells[0] == (table.header or [None])[0])
+    marked = cells[0].str.startswith(("#", "`")) | cells[0].isin(table.header[:1])
     wordy = [
         line
         for line, row in cells[marked & (cells[0] != "")].head(10_000).iterrows()

@@ -51,7 +51,8 @@ class FlockArena(BatchedArena):
 
     def restart(self, which: NDArray[np.bool_]) -> None:
         for arena in np.flatnonzero(which):
-            side = self.settings.box or self.agents * self.rng.uniform(*BOX_PER_AGENT)
+            box = self.settings.box
+            side = self.agents * self.rng.uniform(*BOX_PER_AGENT) if isinstance(box, str) else box
             self.positions[:, arena] = self.rng.uniform(0, side, (self.agents, 2))
             spread = HEADING_SPREAD * self.settings.turn
             self.headings[:, arena] = self.rng.normal(0, spread, self.agents)

@@ -141,9 +141,9 @@ def _hide(
 @kernel(_nrt=False)
 def _mark_cells(retina: Retina, own: int) -> float:
     """File each interval under the sensor where it starts. Returns the furthest end of all."""
-    for sensor in range(len(retina.latest)):
-        retina.latest[sensor], retina.furthest[sensor] = -1, 0
-        retina.touched[sensor] = retina.filled[sensor] = 0
+    for n in range(len(retina.latest)):
+        retina.latest[n], retina.furthest[n] = -1, 0
+        retina.touched[n] = retina.filled[n] = 0
     furthest = 0.0
     for disc in range(len(retina.start)):
         if disc == own:

@@ -21,14 +21,13 @@ REWARDS = {
     "opacity": "trajorg_rllib.flock.rewards:opacity_reward",
     "entropy": "trajorg_rllib.flock.rewards:entropy_reward",
 }
+Box = Annotated[float, Field(gt=0, le=1e9)] | Literal["drawn"]
 
 
 class FlockArenaSettings(Settings):
     agents: int = setting(50, "N, the discs in the flock", "paper", ge=2, le=MAX_AGENTS)
     episode_length: int = setting(250, "Steps of one simulation", "paper", ge=1)
-    box: float | None = setting(
-        None, "Side of the starting box; null draws it from U(N, 5N)", "paper", gt=0, le=1e9
-    )
+    box: Box = setting("drawn", "Side of the starting box; drawn: from U(N, 5N)", "paper")
     speed: float = setting(10.0, "v0, the distance covered in a step", "paper", gt=0, le=1e6)
     speed_change: float = setting(2.0, "Δv of the slow and the fast move", "paper", ge=0)
     turn: float = setting(0.2, "Δθ of a turn, in radians", "paper", ge=0, le=3.2)
@@ -97,9 +96,11 @@ class FlockTestSettings(Settings):
     )
     planner_depth: int = setting(4, "Moves that the planner looks ahead", ge=1, le=6)
     simulations: int = setting(20, "Greedy test simulations", ge=1)
-    agents: int | None = setting(None, "null: as in the arena", ge=2, le=MAX_AGENTS)
-    episode_length: int | None = setting(None, "null: as in the arena", ge=1)
-    box: float | None = setting(None, "null: as in the arena", gt=0, le=1e9)
+    agents: int | None = setting(
+        None, "Agents in a test; null: as in the arena", ge=2, le=MAX_AGENTS
+    )
+    episode_length: int | None = setting(None, "Steps of a test; null: as in the arena", ge=1)
+    box: Box | None = setting(None, "A side, or drawn; null: as in the arena")
     link: float = setting(25.0, "Agents closer than this are in one cluster", gt=0)
     recorded: int = setting(1, "Test simulations whose trajectories are kept", ge=1)
 

@@ -52,7 +52,7 @@ def gather_variants(runs: Iterable[Run]) -> dict[str, list[Variant]]:
         variants = arenas.setdefault(_describe_test(settings), {})
         name = ", ".join(f"{key}={_plain(value)}" for key, value in run.swept.items())
         names = {TESTED: name or f"{settings['test']['policy']} policy"} | BASELINES
-        for policy, rows in run.table(TIME_COURSE).groupby("policy", observed=True):
+        for policy, rows in run.table(TIME_COURSE).groupby("policy", sort=False):
             name = names[str(policy)]
             variant = variants.setdefault(name, Variant(name, baseline=policy != TESTED))
             variant.add(run, _as_courses(rows))
@@ -75,7 +75,7 @@ def _as_courses(rows: pd.DataFrame) -> Courses:
 
 def _describe_test(settings: dict[str, Any]) -> str:
     arena = settings["arena"] | {k: v for k, v in settings["test"].items() if v is not None}
-    box = f"a box of side {arena['box']:g}" if arena["box"] else "a box of random side"
+    box = "a box of random side" if arena["box"] == "drawn" else f"a box of side {arena['box']:g}"
     return (
         "{agents} agents for {episode_length} steps from {start}; v0 = {speed:g}, "
         "Δv = {speed_change:g}, Δθ = {turn:g}, {sensors} sensors, links under {link:g}"

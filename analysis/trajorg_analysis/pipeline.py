@@ -33,11 +33,9 @@ Given = str | PathLike[str] | Study | Scene
 Overrides = AnalysisSettings | Mapping[str, Any] | None
 
 
-def analyse_study(
-    folder: str | PathLike[str], settings: Overrides = None, tracking_uri: str | None = None
-) -> Summary:
+def analyse_study(folder: str | PathLike[str], settings: Overrides = None) -> Summary:
     """Analyse a study, and write the results into its own folder."""
-    return analyse(read_study(Path(folder), tracking_uri), folder, settings)
+    return analyse(read_study(Path(folder)), folder, settings)
 
 
 def analyse(

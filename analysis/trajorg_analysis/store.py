@@ -89,21 +89,20 @@ class Study:
         return self.runs[0].kind if self.runs else "pair"
 
 
-def read_study(folder: str | Path, tracking_uri: str | None = None) -> Study:
-    """The folder may be moved, copied or read-only. `tracking_uri` replaces the one it names."""
+def read_study(folder: str | Path) -> Study:
+    """The folder may be moved, copied or read-only."""
     folder = Path(folder).resolve()
     if not (folder / names.STUDY_FILE).is_file():
         raise InputError(f"{folder} is not a study folder: it has no {names.STUDY_FILE}.")
     about = read_json(folder / names.STUDY_FILE)
     check_format(about.get("format"), folder)
-    named = str(about.get("tracking_uri") or "")
-    if named and not tracking_uri and not named.startswith(("http://", "https://", SQLITE)):
+    uri = str(about.get("tracking_uri") or "")
+    if uri and not uri.startswith(("http://", "https://", SQLITE)):
         # Any other scheme makes MLflow import a driver or a plug-in of the study's choosing.
         raise InputError(
-            f"The runs of {folder} are in a {urlsplit(named).scheme or 'file'} store, which is not "
+            f"The runs of {folder} are in a {urlsplit(uri).scheme or 'file'} store, which is not "
             "opened on a study's word. Give its tracking URI and experiment yourself."
         )
-    uri = tracking_uri or named
     runs = _read_runs(
         uri or f"{SQLITE}{folder / names.DATABASE_FILE}",
         str(about.get("experiment")),

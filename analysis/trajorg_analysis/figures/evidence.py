@@ -93,7 +93,10 @@ def draw_phases(gallery: Gallery, prefix: str, finding: Finding) -> None:
         binned = finding.table[key].nunique() > MAX_LEVELS
         caption = f"Each cluster's share against {key}, with 95% Wilson intervals."
         caption += " The bins hold equal numbers and stand at their medians." if binned else ""
-        labels = {"xlabel": shorten(key, 40), "ylabel": f"share of the {finding.noun}s"}
+        labels: dict[str, Any] = {
+            "xlabel": shorten(key, 40),
+            "ylabel": f"share of the {finding.noun}s",
+        }
         with gallery.panel(f"{prefix}{number}", caption, ylim=(-0.03, 1.03), **labels) as ax:
             _draw_shares(ax, shares, finding.clustering.k, binned)
             add_legend(ax, finding)

@@ -63,7 +63,10 @@ def draw_emergence(gallery: Gallery, prefix: str, finding: Finding) -> None:
     caption = (
         "Distance in index space from the last test round. Below the dashes, a run is settled."
     )
-    labels = {"xlabel": "training episodes", "ylabel": "distance from the last round"}
+    labels: dict[str, Any] = {
+        "xlabel": "training episodes",
+        "ylabel": "distance from the last round",
+    }
     with gallery.panel(f"{prefix}distance", caption, **labels) as ax:
         for number, path in paths:
             ax.plot(path["episodes"], path["distance"], color=colour(number), linewidth=0.8)

@@ -49,7 +49,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 def flatten(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """A config by dotted key, for the `facts` macro."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in nested.items():
         if isinstance(value, dict) and value:
             flat |= flatten(value, f"{prefix}{key}.")

@@ -40,6 +40,8 @@ def test_only_groups_of_two_distinct_ids_who_meet_are_pairs():
         "# by eye\n[1, 2]\n[3, 4]  # sisters\n",
         "1.0\t2.0\n3E+00\t4,0\n",
         'Title\n"ID 1","ID 2"\n"1","2"\n"3","4"\n',
+        "Group members\n1 2\n3 4\n",
+        "Groups 1 to 4\n,id_a,id_b\n3,1,2\n4,3,4\n",
         ",first,second\n0,1,2\n1,3,4\n",
     ],
 )
@@ -52,6 +54,7 @@ def test_a_groups_file_reads_the_same_however_it_is_saved(text, save):
     [
         "Group,ID,light\n2,1,on\n2,2,on\n1,3,off\n1,4,off\n",
         "pair;a;b;light\n2;1;2;on\n1;3;4;off\n",
+        "Session 2\nteam,fish 1,fish 2,light\n2,1,2,on\n1,3,4,off\n",
         "group,members,light\n2,1 2,on\n1,3 4,off\n",
     ],
 )
@@ -59,6 +62,11 @@ def test_a_group_number_is_not_taken_for_a_member(text, save):
     samples = read_scene(FIVE, groups=save(text)).samples
     found = [(s.name, s.first.xy[0, 1], s.second.xy[0, 1], s.columns["light"]) for s in samples]
     assert found == [("2", 0, 1, "on"), ("1", 2, 3, "off")]
+
+
+def test_groups_keep_the_names_that_their_file_gives_them(save):
+    assert names(FIVE, groups=save("pair,left,right\n1,1,2\n2,3,4\n")) == ["1", "2"]
+    assert names(FIVE, groups=save("Pair 1: 1 2\nPair 2: 3, 4\n")) == ["Pair 1", "Pair 2"]
 
 
 def test_pairs_by_time_together_or_by_name():

@@ -40,6 +40,7 @@ SAVED = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "header again": CLEAN.replace("-3\n", f"-3\n{HEADER}\n"),
     "totals": CLEAN + "Total,,2,1243.125,10\n",
+    "footer": CLEAN + "Exported by Tracker 2.1\n",
     "rows twice": CLEAN + BODY,
     "R row numbers": "X," + CLEAN.replace("\nZ", "\n1,Z"),
     "decomposed accent": CLEAN.replace("ë", "e\u0308", 1),

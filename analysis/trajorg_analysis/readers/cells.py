@@ -141,6 +141,8 @@ def _dates(table: Table, column: int, texts: pd.Series) -> Floats:
     first, readings = texts.dropna().iloc[0], []
     with warnings.catch_warnings(action="ignore"):  # of the very order that is being tried
         layouts = {guess_datetime_format(first, dayfirst=order) for order in (True, False)}
+    if re.fullmatch(r"\d+:\d+:\d+ [AP]M", first, re.IGNORECASE):
+        layouts = {"%I:%M:%S %p"}
     for layout in sorted(x for x in layouts if x and not re.match("%Y.%d", x)) or ["ISO8601"]:
         readings.append(_seconds(pd.to_datetime(texts, format=layout, utc=True, errors="coerce")))
     faults = [np.isnan(reading) & texts.notna() for reading in readings]

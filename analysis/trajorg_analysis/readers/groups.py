@@ -1,7 +1,7 @@
 """A groups file: the ids of one group on each line, with or without a header."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from trajorg_analysis.readers.table import as_utf8, read_bytes, split
 
 Groups = str | Path | Iterable[Iterable[Any]]
 
-_NAME_COLUMN = re.compile(r"(pair|group|dyad)(id|name|number|no|nr)?")
+_WORD = re.compile(r"[^\s,;\[\](){}'\"]+")
+_NAME_COLUMN = re.compile(r"(pair|group|dyad|couple|team|party)(id|name|number|no|nr)?")
 _MEMBER_COLUMN = re.compile(
     r"(first|second|third)?((id|member|partner|person|ped|pedestrian|individual|animal|agent"
     r"|track|particle|subject|visitor|fish)s?)?(ids?)?(\d+|[abc])?(id)?"
@@ -32,53 +33,76 @@ def read_groups(source: Groups, ids: Collection[str]) -> list[Group]:
     spelling = {id.casefold(): id for id in ids} | {id: id for id in ids}
 
     def resolve(cells: Iterable[Any]) -> list[str]:
-        found = (label(cell) for cell in cells)
-        return [spelling.get(id) or spelling.get(id.casefold(), id) for id in found if id]
+        found = filter(None, map(label, cells))
+        return [spelling.get(id) or spelling.get(id.casefold(), id) for id in found]
 
     def members(cells: Iterable[str]) -> list[str]:
-        words = (
-            [c]
-            if (label(c) or "").casefold() in spelling
-            else re.findall(r"[^\s,;\[\](){}'\"]+", c)
-            for c in cells
-        )
-        return resolve(word for each in words for word in each)
+        """A cell is one id if the recording has it, and else perhaps a list of them."""
+        return [
+            id
+            for cell in cells
+            for id in resolve([cell] if set(resolve([cell])) & known else _WORD.findall(cell))
+        ]
 
+    known = set(ids)
     if not isinstance(source, str | Path):
         return [Group(resolve(group)) for group in source]
-    try:
-        lines = as_utf8(read_bytes(Path(source))).decode().splitlines()
-    except InputError as error:
-        raise InputError(f"the groups file {source} {error}") from None
     groups: dict[str | int, Group] = {}
     header: list[str] = []
+    roles: list[str] = []
     has_begun = False
-    for number, line in enumerate(lines):
-        line = re.sub(r"(^|\s)#\s.*|^#\D.*|^```.*|^sep=.*", "", line)
-        separator = next((mark for mark in "\t;," if mark in line), " ")
-        cells = split(line, separator)
-        if not has_begun and not any(id in spelling for id in members(cells)):
-            if any(_is_member_column(cell) for cell in cells) and len(cells) > 1:
-                header, groups = cells, {}
-                continue
-        elif not has_begun:
-            has_begun = len(header) <= len(cells) or sum(i in spelling for i in members(cells)) > 1
-        if not header:
-            groups[number] = Group(members(cells))
+    for number, (name, cells, separator) in enumerate(_rows(Path(source))):
+        if (
+            not has_begun
+            and not known & set(resolve(cells))
+            and (found := _roles(cells, separator))
+        ):
+            header, roles, groups = cells, found, {}
             continue
-        row = list(zip(header, cells, strict=False))
-        name = next((label(c) for h, c in row if _NAME_COLUMN.fullmatch(key(h))), None)
-        group = groups.setdefault(name or number, Group([], name))  # perhaps a row per member
-        group.ids += members([c for h, c in row if _is_member_column(h)] + cells[len(header) :])
-        for title, cell in row:
-            if (
-                title
-                and cell
-                and not (_is_member_column(title) or _NAME_COLUMN.fullmatch(key(title)))
-            ):
-                group.columns[title] = value(label(cell) or cell)
+        row = list(zip(header, roles, cells, strict=False))
+        name = next((label(cell) for _, role, cell in row if role == "name"), name)
+        group = groups.setdefault(name or number, Group([], name))  # perhaps a row for each member
+        group.ids += members([cell for _, role, cell in row if role == "member"])
+        group.ids += members(cells[len(header) :])
+        for title, role, cell in row:
+            if title and role == "other" and (text := label(cell)):
+                group.columns[title] = value(text)
+        has_begun |= bool(group.ids) and known.issuperset(group.ids)
     return [group for group in groups.values() if group.ids]
 
 
-def _is_member_column(title: str) -> bool:
-    return bool(re.search("[a-z]", key(title)) and _MEMBER_COLUMN.fullmatch(key(title)))
+def _rows(path: Path) -> Iterator[tuple[str | None, list[str], str]]:
+    """Each line's label, as in `Pair 1: 4 5`, its cells and its separator."""
+    try:
+        lines = as_utf8(read_bytes(path)).decode().splitlines()
+    except InputError as error:
+        raise InputError(f"the groups file {path} {error}") from None
+    for line in lines:
+        line = re.sub(r"(^|\s)#\s.*|^#\D.*|^```.*|^sep=.*", "", line)
+        named = re.fullmatch(r"\s*((?:pair|group) ?\w+):(.*)", line, re.IGNORECASE)
+        name, line = named.groups() if named else (None, line)
+        separator = next((mark for mark in "\t;," if mark in line), " ")
+        yield name, split(line, separator), separator
+
+
+def _roles(cells: list[str], separator: str) -> list[str] | None:
+    """For a header, whether each column holds the group's name, a member, or something other."""
+    keys = [key(cell) for cell in cells]
+    is_title = separator == " " and any(k.endswith("s") or k.isdecimal() for k in keys)
+    if len(cells) < 2 or is_title:
+        return None
+    roles = [
+        "name"
+        if _NAME_COLUMN.fullmatch(k)
+        else "member"
+        if re.search("[a-z]", k) and _MEMBER_COLUMN.fullmatch(k)
+        else "other"
+        for k in keys
+    ]
+    if "member" in roles:
+        return roles
+    if "name" not in roles or separator == " ":
+        return None
+    return [
+        "member" if k and role == "other" else role for k, role in zip(keys, roles, strict=True)
+    ]

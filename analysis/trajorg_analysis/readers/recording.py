@@ -43,12 +43,13 @@ class Recording:
 
 
 def make_recording(name: str, points: Points) -> Recording:
-    rows, notes = points.rows, list(points.notes)
+    rows, notes, hint = points.rows, list(points.notes), points.hint
     for column in [column for column in ("id", "pair", "episode") if column in rows]:
         if (absent := rows[column].isna()).all():
             raise InputError("has no identities: its id column is empty. Track the points first.")
         if absent.any():
             notes.append(f"left out {count(absent.sum(), 'point')} with no {column}")
+            hint = f" It also has {count(absent.sum(), 'point')} with no {column}."
             rows = rows[~absent]
 
     def codes(column: str) -> NDArray[np.int64]:
@@ -113,7 +114,7 @@ def make_recording(name: str, points: Points) -> Recording:
         spans = {"x": xy[:, 0], "y": xy[:, 1], "t": t}
         extent = ", ".join(f"{a} from {v.min():.6g} to {v.max():.6g}" for a, v in spans.items())
         notes.insert(1, f"{count(len(individuals), 'individual')}; {extent}")
-    return Recording(name, individuals, points.unit, notes, points.hint)
+    return Recording(name, individuals, points.unit, notes, hint)
 
 
 def _duplicates(

@@ -66,8 +66,10 @@ def read_scene(
                 table = table_from_frame(source)
             elif isinstance(source, np.ndarray):
                 table = table_from_array(source)
-            else:
+            elif isinstance(source, str | Path):
                 table = table_from_file(Path(source))
+            else:
+                raise InputError(f"is a {type(source).__name__}, not a path, DataFrame or array.")
             return read_points(own_name, table, find_layout(table, format, columns), selection)
 
     recordings, candidates = [], []

@@ -239,9 +239,14 @@ def _drop_rows_without_data(table: Table) -> None:
     ]
     if len(empty) or wordy:
         cells = cells.drop(index=empty.union(wordy))
-    while len(cells) and _FOOTERS & {cell.strip(" :").lower() for cell in cells.iloc[-1, :2]}:
-        table.notes.append(f"line {cells.index[-1]} is a summary, and was skipped")
+    while len(cells) > 1 and _is_footer(*map(list, cells.tail(2).to_numpy()[::-1])):
+        table.notes.append(f"line {cells.index[-1]} is a footer, and was skipped")
         cells = cells.iloc[:-1]
     while cells.shape[1] > len(table.header) and (cells.iloc[:, -1].str.strip() == "").all():
         cells = cells.iloc[:, :-1]
     table.cells = cells
+
+
+def _is_footer(row: list[str], above: list[str]) -> bool:
+    words = {cell.strip(" :").lower() for cell in row[:2] if cell not in above}
+    return bool(words & _FOOTERS) or (not any(row[1:]) and not _count_numbers(row))

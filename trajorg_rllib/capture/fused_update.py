@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from trajorg_analysis.jit import kernel
 from trajorg_rllib.capture.policy import LOG_ROOT_TAU
 from trajorg_rllib.dense.adam import adam_step, clip_factor
-from trajorg_rllib.dense.matrices import Floats
+from trajorg_rllib.dense.matrices import Floats, aligned
 from trajorg_rllib.dense.mlp import TANH, Sizes, backward, forward, tanh, workspace
 
 Rows = NDArray[np.int64]
@@ -26,9 +26,9 @@ def _surrogate_slopes(
         mean = tanh(heads[n, 0])
         z = (action - mean) * precision
         ratio = np.exp(np.float32(-0.5 * z * z - log_std - LOG_ROOT_TAU - old_logp))
-        gain, capped = ratio * advantage, min(max(ratio, 1 - clip), 1 + clip) * advantage
-        loss -= min(gain, capped) * share
-        logp_slope = 0.0 if capped < gain else -gain * share
+        capped = min(ratio, 1 + clip) if advantage > 0 else max(ratio, 1 - clip)
+        loss -= capped * advantage * share
+        logp_slope = 0.0 if abs(capped - ratio) > 0 else -capped * advantage * share
         slopes[n, 0] = logp_slope * z * precision * (1 - mean * mean)
         log_std_slope += logp_slope * (z * z - 1)
     return loss, log_std_slope
@@ -68,7 +68,7 @@ def train_network(
     A row of `labels` is the action, its log-probability and its advantage for the actor, and the
     value target for the critic.
     """
-    work, gradient = workspace(sizes, minibatch), np.empty_like(flat)
+    work, gradient = workspace(sizes, minibatch), aligned(flat.size)
     inputs = np.empty((minibatch, sizes[0]), np.float32)
     all_slopes = np.empty((minibatch, 1), np.float32)
     loss = 0.0

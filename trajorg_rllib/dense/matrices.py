@@ -4,10 +4,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.simd import BLOCK, LANES, multiply_tile, transpose_block
+from trajorg_rllib.dense.simd import BLOCK, LANES, dot, multiply_tile, transpose_block
 
 Floats = NDArray[np.float32]
 WIDE = 4 * LANES  # a single row needs this many sums in flight to keep the CPU busy
+
+
+@kernel
+def aligned(size: int) -> Floats:
+    """An empty vector that starts on a cache line, so that no tile's row straddles two."""
+    room = np.empty(size + LANES, np.float32)
+    start = (LANES - np.int64(room.ctypes.data) // 4 % LANES) % LANES
+    return room[start : start + size]
+
+
+@kernel(_nrt=False)  # counting references to each row would cost more than its product
+def multiply_vector(a: Floats, vector: Floats, bias: float, out: Floats) -> None:
+    """out (m,) = a (m, k) @ vector (k,) + bias."""
+    for row in range(len(a)):
+        out[row] = dot(a[row], vector) + bias
 
 
 @kernel

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.matrices import Floats, multiply, transpose
-from trajorg_rllib.dense.simd import dot, multiply_add
+from trajorg_rllib.dense.matrices import Floats, aligned, multiply, multiply_vector, transpose
+from trajorg_rllib.dense.simd import multiply_add
 
 Sizes = NDArray[np.int64]
 TANH, RELU = 0, 1
@@ -58,7 +58,7 @@ def workspace(sizes: Sizes, rows: int) -> Floats:
         widest = max(widest, size)
     # The padding keeps slabs off multiples of 4 KiB, which the cache would confuse.
     slab = (max(rows, widest) * widest + 15) // 16 * 16 + 144
-    return np.empty((len(sizes) + 2, slab), np.float32)
+    return aligned((len(sizes) + 2) * slab).reshape(-1, slab)
 
 
 @kernel(inline="always")
@@ -75,9 +75,7 @@ def forward(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: Floats
         end = at + inputs * outputs
         y = _matrix(work[layer], 0, rows, outputs)
         if outputs == 1:
-            column = flat[at:end]
-            for row in range(rows):
-                y[row, 0] = dot(x[row], column) + flat[end]
+            multiply_vector(x, flat[at:end], flat[end], work[layer])
         else:
             multiply(x, _matrix(flat, at, inputs, outputs), flat[end : end + outputs], y)
         if layer < len(sizes) - 2:

@@ -17,6 +17,7 @@ from trajorg_rllib.study.storage import Storage
 RETRIES = 8  # of a trial whose process or node died; it goes on from its last checkpoint
 # The study keeps its own record and checkpoints, so Tune's are so much idle work.
 TUNE_ENVIRONMENT = {
+    "RAY_AIR_NEW_OUTPUT": "0",  # the new output prints even at verbose=0
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_GLOBAL_CHECKPOINT_S": "1000000",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # its handler waits for the trials, then carries on

@@ -1,0 +1,3 @@
+from trajorg_rllib.cli import main
+
+main()

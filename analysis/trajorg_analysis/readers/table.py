@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
@@ -53,7 +55,7 @@ def read_bytes(path: Path) -> bytes:
 
 def as_utf8(raw: bytes) -> bytes:
     text = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or "\0\0\0" in str(text)[:1024]:
+    if text is None or b"\0\0\0\0" in raw[:1024]:
         raise InputError("is neither text nor Parquet. Export it as CSV.")
     return text.output()
 
@@ -191,7 +193,10 @@ def _read_cells(
 ) -> pd.DataFrame:
     """Every cell as text, indexed by line number."""
     cells = None
-    if separator != " " and not any(f'{separator} "' in line for line in lines):
+    if separator == " " and not any('"' in line for line in lines):
+        with suppress(pa.ArrowInvalid):
+            cells = pd.concat(_split_on_spaces(body), ignore_index=True).fillna("")
+    elif separator != " " and not any(f'{separator} "' in line for line in lines):
         # Arrow is several times faster than pandas, but needs rows of equal length.
         names = [str(n) for n in range(len(split(lines[0], separator, trim=False)))]
         with suppress(pa.ArrowInvalid):
@@ -221,6 +226,22 @@ def _read_cells(
             raise InputError(f"is not a regular table: {fault}.") from None
     cells.columns, cells.index = pd.RangeIndex(cells.shape[1]), cells.index + start + 1
     return cells.reindex(columns=range(max(named, cells.shape[1])), fill_value="")
+
+
+def _split_on_spaces(body: pa.Buffer) -> Iterator[pd.DataFrame]:
+    whole_lines = pyarrow.csv.ParseOptions(
+        delimiter="\x1f", quote_char=False, ignore_empty_lines=False
+    )
+    for batch in pyarrow.csv.open_csv(
+        body,
+        pyarrow.csv.ReadOptions(column_names=["line"], block_size=1 << 22),
+        whole_lines,
+        pyarrow.csv.ConvertOptions(column_types={"line": pa.large_string()}),
+    ):
+        words = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(batch["line"]))
+        width = pc.max(pc.list_value_length(words)).as_py()
+        words = pc.list_slice(words, 0, width, return_fixed_size_list=True)
+        yield pd.DataFrame({n: pc.list_element(words, n).to_pandas() for n in range(width)})
 
 
 def _drop_rows_without_data(table: Table) -> None:

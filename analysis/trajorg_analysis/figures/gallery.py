@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from trajorg_analysis.summary import FIGURE_FOLDER
 
@@ -20,7 +21,7 @@ MARKERS = "os^Dv<P"  # seven against eight colours: no pair repeats before the 5
 PANEL = (3.6, 2.9)  # inches: a journal's column, and legible on a phone
 
 STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 9,

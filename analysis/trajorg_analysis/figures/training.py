@@ -25,25 +25,34 @@ def _shown(runs: list[Measured]) -> str:
 
 
 def draw_rewards(
-    gallery: Gallery, name: str, runs: list[Measured], finding: Finding | None = None
+    gallery: Gallery, name: str, runs: list[Measured], judged: float, finding: Finding | None = None
 ) -> None:
     """The kept runs of a `finding`, in their clusters' colours, or else dropped runs."""
     runs = [run for run in runs if run.curve is not None]
     if not runs:
         return
-    caption = (
+    whole = (
         f"Moving average of the reward in the {'kept' if finding else 'dropped'} runs: "
         f"solid for agent 0, dotted for agent 1.{_shown(runs)}"
     )
-    with gallery.panel(name, caption, xlabel="training episodes", ylabel="reward") as ax:
-        for number, run in enumerate(evenly(runs, MAX_LINES)):
-            lines = [run.curve[:, [0, agent]] for agent in range(1, run.curve.shape[1])]
-            tint = colour(run.row["cluster"] - 1 if finding else number)
-            ax.add_collection(LineCollection(lines, color=tint, linestyles=["-", ":"], lw=0.8))
-        ax.autoscale()
-        ax.locator_params("x", nbins=5)
-        if finding:
-            add_legend(ax, finding)
+    for part, caption, share in [
+        ("", whole, 1.0),
+        (
+            "-end",
+            f"The last {judged:.0%} of the same curves, which the plateau rule judges.",
+            judged,
+        ),
+    ]:
+        with gallery.panel(name + part, caption, xlabel="training episodes", ylabel="reward") as ax:
+            for number, run in enumerate(evenly(runs, MAX_LINES)):
+                curve = run.curve[run.curve[:, 0] >= (1 - share) * run.curve[-1, 0]]
+                lines = [curve[:, [0, agent]] for agent in range(1, curve.shape[1])]
+                tint = colour(run.row["cluster"] - 1 if finding else number)
+                ax.add_collection(LineCollection(lines, color=tint, linestyles=["-", ":"], lw=0.8))
+            ax.autoscale()
+            ax.locator_params("x", nbins=5)
+            if finding:
+                add_legend(ax, finding)
 
 
 def draw_emergence(gallery: Gallery, prefix: str, finding: Finding) -> None:

@@ -34,7 +34,7 @@ def write_report(
     for number, finding in enumerate(findings, 1):
         _draw_finding(gallery, f"{number}-", finding, settings)
     dropped = [sample for sample in samples if sample.dropped]
-    training.draw_rewards(gallery, "dropped-rewards", dropped)
+    training.draw_rewards(gallery, "dropped-rewards", dropped, settings.plateau_share)
     for number, source in enumerate(sources, 1):
         if source.study is None:
             places.draw_scene(gallery, f"scene-{number}-region", source)
@@ -81,7 +81,9 @@ def _draw_finding(
 ) -> None:
     for cluster in finding.clusters:
         _draw_maps(gallery, prefix, finding, cluster, settings.map_cells)
-    training.draw_rewards(gallery, f"{prefix}rewards", finding.members, finding)
+    training.draw_rewards(
+        gallery, f"{prefix}rewards", finding.members, settings.plateau_share, finding
+    )
     training.draw_emergence(gallery, f"{prefix}emergence-", finding)
     if len(finding.members) == 1:
         return

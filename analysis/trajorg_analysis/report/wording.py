@@ -125,7 +125,7 @@ def appearance(cluster: Cluster) -> str:
 def dependence(finding: Finding) -> str:
     table = finding.partners.dropna()
     if table.empty:
-        return "An interval takes two samples in a cluster, so the differences carry none."
+        return "With one sample in a cluster, the differences have no interval."
     differs = table["difference"].abs() > table["half_width"].clip(lower=LEAST_EFFECT)
     clusters = table.loc[differs, "cluster"].unique().tolist()
     if not clusters:

@@ -7,6 +7,7 @@ from trajorg_analysis.settings import AnalysisSettings
 
 Floats = NDArray[np.float64]
 STANDARD_ERRORS = 4
+SWING_FACTOR = 1.5  # the furthest point of a settled curve strays more than its halves' means
 
 
 def moving_average(rewards: Floats, window: int) -> Floats:
@@ -37,11 +38,11 @@ def reason_to_drop(
 
     drift = last[-half:].mean(axis=0) - last[:half].mean(axis=0)
     swing = np.abs(moving_average(last, window) - last.mean(axis=0)).max(axis=0)
-    for verb, change, error in [
-        ("drifts", drift, noise * np.sqrt(2 / half)),
-        ("swings", swing, noise / np.sqrt(window)),
+    for verb, change, factor, error in [
+        ("drifts", drift, 1, noise * np.sqrt(2 / half)),
+        ("swings", swing, SWING_FACTOR, noise / np.sqrt(window)),
     ]:
-        allowed = np.maximum(settings.plateau_tolerance, STANDARD_ERRORS * error)
+        allowed = np.maximum(factor * settings.plateau_tolerance, STANDARD_ERRORS * error)
         agent = np.argmax(np.abs(change) / allowed)
         if abs(change[agent]) > allowed[agent]:
             return (

@@ -54,8 +54,8 @@ def _draw_hulls(gallery: Gallery, name: str, finding: Finding) -> None:
                 faces = hull.points[hull.simplices]
                 style = {"color": colour(cluster - 1), "alpha": 0.15, "linewidth": 0.4}
                 ax.add_collection3d(Poly3DCollection(faces, **style), autolim=False)
-        ax.view_init(20, -40)
-        ax.locator_params(nbins=4)
+        ax.view_init(20, -125)  # across the line on which most data lie
+        ax.locator_params(nbins=4, prune="lower")
         ax.tick_params(pad=0)
         ax.set_box_aspect(None, zoom=0.85)
         add_legend(ax, finding)

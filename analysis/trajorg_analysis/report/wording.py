@@ -23,7 +23,7 @@ def headline(finding: Finding) -> str:
         return f"One {finding.noun}: its indices are given, and there is nothing to cluster."
     if clustering.evidence and clustering.clear:
         if (apart := len(clustering.evidence.islands)) < clustering.k:
-            return f"The {samples} fall into {clustering.k} clusters, in {apart} clear groups."
+            return f"The {samples} fall into {clustering.k} clusters; {apart} groups stand apart."
         return f"The {samples} fall into {clustering.k} clear clusters."
     if clustering.evidence and (fewer := clustering.evidence.clear_at):
         return (

@@ -3,7 +3,7 @@ OUT ?= out/quickstart
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install study test lint
+.PHONY: install study test test-long lint
 
 install: $(INSTALLED)
 
@@ -12,6 +12,9 @@ study: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest
+
+test-long: $(INSTALLED)
+	$(BIN)/pytest -m long
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

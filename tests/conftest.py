@@ -1,6 +1,8 @@
 import os
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Ray's workers and the commands under test import the tests' own systems from here.
+os.environ["PYTHONPATH"] = os.path.dirname(__file__)  # noqa: PTH120
 
 import pytest
 from hypothesis import settings

@@ -1,6 +1,5 @@
 """One run of a two-agent system: train, with test rounds on the way, then test."""
 
-import math
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,6 +19,8 @@ from trajorg_rllib.rollout.play import Episodes, play
 from trajorg_rllib.rollout.streams import stream
 from trajorg_rllib.study.attempt import pair_indices
 from trajorg_rllib.study.system import Outcome
+
+FIRST_ROUND = 0.01  # share of the episodes before the first test round of a trained policy
 
 
 class PairJob(TrainingJob):
@@ -44,10 +45,9 @@ class PairJob(TrainingJob):
         rounds, played = self.settings.test.rounds, tally.setdefault("emergence", [])
         if rounds and not played:
             played.append(self._test_round())
-        parts = max(rounds, 1)
-        self.algorithm.pause_at = math.ceil(
-            (tally["episodes"] * parts // planned + 1) * planned / parts
-        )
+        # Most runs find their strategy within a tenth of the training, so the rounds thin out.
+        due = np.ceil(planned * np.geomspace(1, FIRST_ROUND, max(rounds, 1)))
+        self.algorithm.pause_at = due[due > tally["episodes"]].min(initial=planned)
         super().advance()
         if rounds and tally["episodes"] >= self.algorithm.pause_at:
             played.append(self._test_round())

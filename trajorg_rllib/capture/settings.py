@@ -134,7 +134,7 @@ class EvaluationSettings(Settings):
     episodes: int = setting(
         100, "Test episodes after training, with the mean action.", ge=1, le=10_000
     )
-    rounds: int = setting(10, "Short test rounds, evenly spaced during training.", ge=0, le=1000)
+    rounds: int = setting(10, "Short test rounds during training, on a log scale.", ge=0, le=1000)
     round_episodes: int = setting(20, "Episodes in each of those rounds.", ge=1, le=1000)
 
 

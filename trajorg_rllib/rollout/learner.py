@@ -36,6 +36,7 @@ def claim_adam_steps(optimizer: torch.optim.Adam, steps: int) -> tuple[Floats, F
     if not state:
         state["step"] = torch.tensor(0.0)
         state["exp_avg"], state["exp_avg_sq"] = torch.zeros((2, *parameter.shape)).unbind()
-    taken = int(state["step"])
-    state["step"] += steps
+    count = state["step"].numpy()  # torch's own arithmetic costs 1% of a run
+    taken = int(count)
+    count += steps
     return parameter.detach().numpy(), state["exp_avg"].numpy(), state["exp_avg_sq"].numpy(), taken

@@ -4,6 +4,7 @@ Left alone, Ray listens on the LAN, looks up a route to a public address, and as
 services where it runs, even with its usage reports and dashboard off.
 """
 
+import gc
 import logging
 import math
 import os
@@ -28,6 +29,7 @@ LOCAL = {
     "RAY_enable_metrics_collection": "0",  # nobody reads them, and they cost CPU
     "RAY_task_events_report_interval_ms": "0",
     "OMP_NUM_THREADS": "1",  # a trial has one core
+    "RAY_worker_niceness": "0",  # Ray would let any other program starve the trials
 }
 NO_LOGS = {"log_to_driver": False, "logging_level": logging.ERROR}
 UNSTARTED = ("start_api_server", "start_monitor", "start_log_monitor")
@@ -58,7 +60,7 @@ def _joined(address: str) -> Iterator[None]:
     try:
         yield
     finally:
-        ray.shutdown()
+        _shut_down()
 
 
 @contextmanager
@@ -82,7 +84,18 @@ def _started(cpus: int | None) -> Iterator[None]:
             )
             yield
         finally:
-            ray.shutdown(wait_for_processes=True)
+            _shut_down()
+
+
+def _shut_down() -> None:
+    """Ray ends the process if another thread collects one of its references while it shuts down."""
+    import ray
+
+    with ExitStack() as stack:
+        if gc.isenabled():
+            gc.disable()
+            stack.callback(gc.enable)
+        ray.shutdown(wait_for_processes=True)
 
 
 @contextmanager

@@ -1,0 +1,36 @@
+"""Load a finished run's policy, without Ray or torch."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trajorg_analysis.animation.episode import find_run
+from trajorg_analysis.record_format import WEIGHTS_FILE
+from trajorg_rllib.capture.policy import PairPolicy
+from trajorg_rllib.flock.qpolicy import FlockPolicy
+from trajorg_rllib.rollout.arena import agent_names
+
+POLICIES = {"pair": PairPolicy, "flock": FlockPolicy}
+
+
+def load_policy(study: str | Path, run: str | None = None) -> Callable[[Any], Any]:
+    """The policy of the run with that name or MLflow id, acting as in its test episodes.
+
+    It maps an env's dict of observations to its dict of actions, or a batched arena's
+    observations (agents, arenas, features) to actions (agents, arenas).
+    """
+    found = find_run(Path(study), run)
+    with np.load(found.artifact(WEIGHTS_FILE), allow_pickle=False) as weights:
+        batched = POLICIES[found.kind](dict(weights))
+
+    def policy(observations: Mapping[str, ArrayLike] | ArrayLike) -> Any:
+        if not isinstance(observations, Mapping):
+            return batched(np.asarray(observations))
+        agents = agent_names(len(observations))
+        actions = batched(np.array([observations[agent] for agent in agents])[:, None])
+        return dict(zip(agents, actions if found.kind == "pair" else actions[:, 0], strict=True))
+
+    return policy

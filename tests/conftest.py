@@ -1,8 +1,9 @@
 import os
+from pathlib import Path
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-# Ray's workers and the commands under test import the tests' own systems from here.
-os.environ["PYTHONPATH"] = os.path.dirname(__file__)  # noqa: PTH120
+# Ray's workers and the commands under test import systems from these.
+os.environ["PYTHONPATH"] = f"{Path(__file__).parent}:{Path(__file__).parents[1] / 'examples'}"
 
 import pytest
 from hypothesis import settings

@@ -5,11 +5,19 @@ from typing import Any
 
 # Imported on first use, so that the command line starts without Ray or torch.
 _EXPORTS = {
-    "CaptureEnv": "capture.env",
-    "FlockEnv": "flock.env",
-    "load_policy": "study.policies",
-    "ray_session": "study.ray_session",
-    "run_study": "study.run",
+    "CaptureEnv": "trajorg_rllib.capture.env",
+    "FlockEnv": "trajorg_rllib.flock.env",
+    "load_policy": "trajorg_rllib.study.policies",
+    "ray_session": "trajorg_rllib.study.ray_session",
+    "run_study": "trajorg_rllib.study.run",
+    # For a system of one's own.
+    "ArenaEnv": "trajorg_rllib.rollout.env",
+    "BatchedArena": "trajorg_rllib.rollout.arena",
+    "PairJob": "trajorg_rllib.capture.job",
+    "PairSettings": "trajorg_rllib.capture.settings",
+    "Settings": "trajorg_analysis.declare",
+    "System": "trajorg_rllib.study.system",
+    "setting": "trajorg_analysis.declare",
 }
 __all__ = list(_EXPORTS)
 
@@ -17,4 +25,4 @@ __all__ = list(_EXPORTS)
 def __getattr__(name: str) -> Any:
     if name not in _EXPORTS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return resolve_name(f"{__name__}.{_EXPORTS[name]}:{name}")
+    return resolve_name(f"{_EXPORTS[name]}:{name}")

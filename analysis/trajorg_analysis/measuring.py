@@ -91,7 +91,7 @@ def _measure(
             f"{name} (given)" if name in _OURS else name: value
             for name, value in sample.columns.items()
         }
-        conditions = list(columns)
+        conditions = [name for name in columns if name != "missing_share"]
     indices = pair.indices(settings.cell_size, settings.overlap_radius)
     row = {source.noun: entry.name, "scene": source.name} | columns | indices._asdict()
     cells = int(pair.region.cells(settings.cell_size).sum())

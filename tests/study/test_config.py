@@ -25,6 +25,7 @@ def from_text(tmp_path, text, encoding="utf-8"):
         ("areana.layout=dual", "areana.layout; the nearest valid one is arena.layout"),
         ("lr=0.1", "nearest valid one is ppo.lr"),
         ("sweep.arena.lenght=[1]", "sweep: unknown setting arena.lenght"),
+        ("analysis.groups={layout: [[dual]]}", "analysis.groups: .* valid one is arena.layout"),
         ("sweep.seed=[1, 2]", "seed cannot be swept"),
         ("sweep.arena.mode=mixed", "should be a list"),
         ("sweep.arena.targets=[1, 0]", "arena.targets: should be greater than or equal to 1"),
@@ -72,7 +73,8 @@ def test_broken_yaml_is_refused(tmp_path, text, message):
         (CLEAN.upper(), "utf-8"),
         ("# A title\n\n" + CLEAN.replace("\n", "  \n\n") + "arena:\n", "utf-8"),
         (
-            "seeds: 02\nppo.lr: 0.0003\nppo: {episodes: 1e3}\nsweep: {arena: {mode: [mixed, competitive]}}",
+            "seeds: 02\nppo.lr: 0.0003\nppo: {episodes: 1e3}\n"
+            "sweep: {arena: {mode: [mixed, competitive]}}",
             "utf-8",
         ),
     ],

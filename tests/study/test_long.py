@@ -78,7 +78,9 @@ def test_a_local_run_and_the_ui_name_no_address_but_loopback(tmp_path):
         f"""set -e
         {trajorg} run capture ppo.episodes=2000 --out study
         {trajorg} ui study &
-        for try in $(seq 90); do {python} -c "{visit}" 2>/dev/null && touch served && break; sleep 1; done
+        for try in $(seq 90); do
+            {python} -c "{visit}" 2>/dev/null && touch served && break; sleep 1
+        done
         sleep 10; kill $!"""
     )
     # A LAN address and a default route that lead nowhere, so that any attempt would be made.

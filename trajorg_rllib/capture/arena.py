@@ -57,7 +57,7 @@ class CaptureArena(BatchedArena):
         physics.step(self._rules, self._costs, actions, *self._scene(), *results)
 
     def set_scene(self, scene: Mapping[str, ArrayLike]) -> None:
-        """`positions` (2, 2), `headings` (2,) and `targets` (n, 2); any missing targets are gone."""
+        """`positions` (2, 2), `headings` (2,) and `targets` (n, 2); missing targets are gone."""
         given = min(np.size(scene.get("targets", ())) // 2, self.settings.targets)
         shapes = {"positions": (2, 2), "headings": (2,), "targets": (given, 2)}
         if "targets" in scene and given == 0:

@@ -1,4 +1,4 @@
-"""Where the targets lie. A layout gives (episodes, targets, 2); the arena clamps it to the square."""
+"""Where the targets lie. A layout gives (episodes, targets, 2); the arena clamps them."""
 
 import numpy as np
 from numpy.random import Generator

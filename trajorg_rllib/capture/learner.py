@@ -128,6 +128,5 @@ class FusedLearner(RecipeLearner):
         if not self._fused(module_id):
             return super().values(module_id, observations)
         module = self.module[module_id]
-        return mlp.predict(module.critic.detach().numpy(), module.sizes, mlp.TANH, observations)[
-            :, 0
-        ]
+        critic = module.critic.detach().numpy()
+        return mlp.predict(critic, module.sizes, mlp.TANH, observations)[:, 0]

@@ -22,7 +22,7 @@ def run(
         str | None,
         Option(
             envvar="TRAJORG_STORAGE",
-            help="A folder or s3:// URI for checkpoints, which all nodes can write. [default: in OUT]",
+            help="A folder or s3:// URI that all nodes share, for checkpoints. [default: in OUT]",
         ),
     ] = None,
     tracking_uri: Annotated[

@@ -68,7 +68,7 @@ def _matrix(flat: Floats, at: int, rows: int, columns: int) -> Floats:
 
 @kernel
 def forward(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: Floats) -> Floats:
-    """The outputs (rows, outputs) for x (rows, inputs): a view of `work`, which keeps each layer."""
+    """The outputs (rows, outputs) for x (rows, inputs): a view of `work`, with every layer."""
     rows, at = len(x), 0
     for layer in range(len(sizes) - 1):
         inputs, outputs = sizes[layer], sizes[layer + 1]

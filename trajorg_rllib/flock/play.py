@@ -11,8 +11,8 @@ from trajorg_analysis.flock.tables import MEASURES, TESTED, TIME_COURSE, VIEW
 from trajorg_analysis.flock.variants import final_results
 from trajorg_analysis.record_format import TRAJECTORIES
 from trajorg_rllib.flock.arena import FlockArena
-from trajorg_rllib.flock.fused import choose
 from trajorg_rllib.flock.policies import BASELINES, Policy
+from trajorg_rllib.flock.qpolicy import Greedy
 from trajorg_rllib.flock.rewards import marginal_opacity
 from trajorg_rllib.flock.settings import FlockSettings
 from trajorg_rllib.rollout.streams import stream
@@ -54,12 +54,12 @@ def play(
     settings: FlockSettings, policy: Policy, seed: int, first: int = 0
 ) -> Iterator[FlockArena]:
     """The batch of test simulations from number `first`, at the start and after each step."""
-    scenes, ties = stream(seed, "test", first), stream(seed, "ties", first)
+    scenes, greedy = stream(seed, "test", first), Greedy(seed, first)
     arena = FlockArena(settings.test_arena, min(BATCH, settings.test.simulations - first), scenes)
     arena.restart(np.ones(arena.arenas, np.bool_))
     yield arena
     while not arena.truncated[0]:
-        arena.step(choose(policy(arena), 0.0, ties.random(arena.headings.shape)))
+        arena.step(greedy(policy(arena)))
         yield arena
 
 

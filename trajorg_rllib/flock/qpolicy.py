@@ -1,6 +1,7 @@
 """The Q-networks without torch: acting in training, in tests and from stored weights."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 from zipfile import BadZipFile
@@ -9,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.lookup import find_run
 from trajorg_analysis.record_format import WEIGHTS_FILE
 from trajorg_rllib.dense.matrices import Floats
 from trajorg_rllib.dense.mlp import Sizes, layers
 from trajorg_rllib.flock.fused import choose, evaluate
 from trajorg_rllib.flock.settings import FlockSettings
+from trajorg_rllib.rollout.streams import stream
 
 BEST_VALUES = "best_values"  # a column: the best Q of the state and of its mirror image
 
@@ -59,17 +62,31 @@ class BoltzmannActor:
         return {BEST_VALUES: self.best.reshape(len(self.best), -1, 2)}
 
 
+class Greedy:
+    """Takes the best action, at random among equals.
+
+    Test simulation n has a stream of its own, so that it can be replayed alone.
+    """
+
+    def __init__(self, seed: int, first: int = 0) -> None:
+        self._ties = cache(lambda arena: stream(seed, "ties", first + arena))
+
+    def __call__(self, values: NDArray[Any]) -> NDArray[np.int64]:
+        """Actions (agents, arenas) for values (agents, arenas, 5)."""
+        agents, arenas, _ = values.shape
+        draws = np.column_stack([self._ties(arena).random(agents) for arena in range(arenas)])
+        return choose(values, 0.0, draws)
+
+
 class FlockPolicy:
-    """Greedy actions from the arrays of a run's weights file. `rng` breaks ties.
+    """Greedy actions from the arrays of a run's weights file. The run's `seed` breaks ties.
 
     It serves a flock of any size: of N decentralised networks, agent i uses number i mod N.
     """
 
-    def __init__(
-        self, weights: Mapping[str, NDArray[Any]], rng: np.random.Generator | None = None
-    ) -> None:
+    def __init__(self, weights: Mapping[str, NDArray[Any]], seed: int = 0) -> None:
         self.networks = Networks.from_named(weights)
-        self.rng = rng or np.random.default_rng(0)
+        self._greedy = Greedy(seed)
 
     def q_values(self, observations: NDArray[Any]) -> Floats:
         """(agents, arenas, 5) for observations (agents, arenas, memory × sensors)."""
@@ -82,17 +99,14 @@ class FlockPolicy:
 
     def __call__(self, observations: NDArray[Any]) -> NDArray[np.int64]:
         """Actions (agents, arenas)."""
-        values = self.q_values(observations)
-        return choose(values, 0.0, self.rng.random(values.shape[:2]))
+        return self._greedy(self.q_values(observations))
 
 
 def read_networks(settings: FlockSettings) -> Networks:
     """The networks that `dqn.weights` names, if they fit the other settings."""
     source = Path(str(settings.dqn.weights))
     if not source.is_file():
-        from trajorg_analysis.animation.episode import find_run
-
-        source = find_run(source, None).artifact(WEIGHTS_FILE)
+        source = find_run(source).artifact(WEIGHTS_FILE)
     try:
         with np.load(source, allow_pickle=False) as named:
             stored = Networks.from_named(named)

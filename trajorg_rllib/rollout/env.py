@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 from trajorg_rllib.rollout.arena import BatchedArena, agent_names
@@ -50,7 +51,9 @@ class ArenaEnv(MultiAgentEnv):
             raise RuntimeError("no episode is under way: call reset first")
         actions = np.array([np.asarray(action_dict[agent]).item() for agent in self.agents])
         space = self.arena.action_space
-        valid = np.isin(actions, range(space.n)) if hasattr(space, "n") else ~np.isnan(actions)
+        valid = (
+            np.isin(actions, range(space.n)) if isinstance(space, Discrete) else ~np.isnan(actions)
+        )
         if not valid.all():
             raise ValueError(f"{actions[~valid][0]} is not an action in {space}")
         self.arena.step(actions.astype(space.dtype)[:, None])

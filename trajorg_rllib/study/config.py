@@ -90,7 +90,7 @@ def load_config(source: str | Path | Mapping[str, Any], overrides: Iterable[str]
         raise InputError(f"system: {error}, but is {name!r}") from None
     system = find(tree["system"], BUILT_IN)
     if not isinstance(system, System):
-        raise InputError(f"system: {name} is not a trajorg_rllib.study.system.System")
+        raise InputError(f"system: {name} is not a trajorg_rllib.System")
     return _expand(system, tree, grids)
 
 
@@ -131,6 +131,8 @@ def _expand(system: System, tree: dict[str, Any], grids: list[Grid]) -> Config:
         raise InputError(f"sweep: {unknown('setting', key, sweepable)}")
     always_swept = {key: grids[0][key][0] for key in grids[0] if all(key in grid for grid in grids)}
     study = validate(config_model(system), merged(tree, always_swept))
+    for key in study.analysis.groups.keys() - sweepable:
+        raise InputError(f"analysis.groups: {unknown('setting', key, sweepable)}")
     count = study.seeds * sum(math.prod(map(len, grid.values())) for grid in grids)
     if count > MAX_RUNS:
         raise InputError(f"seeds × sweep makes {count:,} runs; a study holds at most {MAX_RUNS:,}")

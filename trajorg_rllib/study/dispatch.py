@@ -51,7 +51,8 @@ def make_runs(
     if scribe.waiting:
         raise OSError(
             f"MLflow did not take {len(scribe.waiting)} of the runs: {_cause(scribe.trouble)}\n"
-            f"Their results are safe in {storage.location}. Run the same command again to record them."
+            f"Their results are safe in {storage.location}."
+            " Run the same command again to record them."
         )
     return progress.failures
 

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trajorg_analysis.animation.episode import find_run
+from trajorg_analysis.lookup import find_run
 from trajorg_analysis.record_format import WEIGHTS_FILE
 from trajorg_rllib.capture.policy import PairPolicy
 from trajorg_rllib.flock.qpolicy import FlockPolicy
 from trajorg_rllib.rollout.arena import agent_names
-
-POLICIES = {"pair": PairPolicy, "flock": FlockPolicy}
 
 
 def load_policy(study: str | Path, run: str | None = None) -> Callable[[Any], Any]:
@@ -23,8 +21,9 @@ def load_policy(study: str | Path, run: str | None = None) -> Callable[[Any], An
     observations (agents, arenas, features) to actions (agents, arenas).
     """
     found = find_run(Path(study), run)
-    with np.load(found.artifact(WEIGHTS_FILE), allow_pickle=False) as weights:
-        batched = POLICIES[found.kind](dict(weights))
+    with np.load(found.artifact(WEIGHTS_FILE), allow_pickle=False) as stored:
+        weights, seed = dict(stored), int(found.params["seed"])
+    batched = PairPolicy(weights) if found.kind == "pair" else FlockPolicy(weights, seed)
 
     def policy(observations: Mapping[str, ArrayLike] | ArrayLike) -> Any:
         if not isinstance(observations, Mapping):

@@ -12,6 +12,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryDirectory
+from typing import Any
 from unittest.mock import patch
 
 from trajorg_analysis.errors import InputError
@@ -32,7 +33,9 @@ LOCAL = {
     "RAY_worker_niceness": "0",  # Ray would let any other program starve the trials
 }
 NO_LOGS = {"log_to_driver": False, "logging_level": logging.ERROR}
-UNSTARTED = ("start_api_server", "start_monitor", "start_log_monitor")
+UNSTARTED: dict[str, Any] = dict.fromkeys(
+    ["start_api_server", "start_monitor", "start_log_monitor"], lambda *_, **__: None
+)
 OBJECT_STORE_BYTES = 2**30  # only remote runners' rollouts pass through it
 
 
@@ -112,7 +115,7 @@ def loopback_only() -> Iterator[None]:
             patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
             # No setting stops the API server's metadata requests. The other two serve an
             # autoscaler and a log stream that a local run does not have.
-            patch.multiple(node.Node, **dict.fromkeys(UNSTARTED, lambda *_, **__: None)),
+            patch.multiple(node.Node, **UNSTARTED),
         ):
             yield
     reset_auth_token_state()

@@ -43,9 +43,8 @@ class Trial(tune.Trainable):
         )
 
     def step(self) -> dict[str, Any]:
-        report = self.attempt.step(
-            passed_on=(ray.exceptions.RayActorError,)
-        )  # a runner's node died
+        # If a remote runner's node died, Tune is to restart the trial.
+        report = self.attempt.step(passed_on=(ray.exceptions.RayActorError,))
         if report.ended:
             self.attempt.close()
         return {"report": report, "done": report.ended}
@@ -71,10 +70,9 @@ class _Relay(tune.Callback):
             self.on_report(trial.config["run"], report)
 
     def on_trial_error(self, *, trial: Any, **_: Any) -> None:
-        cause = str(trial.get_pickled_error() or trial.get_error() or "").strip().splitlines() or [
-            ""
-        ]
-        error = f"its process died {RETRIES + 1} times. {cause[-1]}"
+        traceback = str(trial.get_pickled_error() or trial.get_error() or "").strip()
+        cause = traceback.rpartition("\n")[2]
+        error = f"its process died {RETRIES + 1} times. {cause}"
         self.on_report(trial.config["run"], Report(error=error))
 
 

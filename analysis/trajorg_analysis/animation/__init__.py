@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from trajorg_analysis import record_format
-from trajorg_analysis.animation.episode import find_run, read_episode
+from trajorg_analysis.animation.episode import read_episode
 from trajorg_analysis.animation.pairs import CaptureScene, pair_frames
 from trajorg_analysis.animation.video import choose_writer, write_video
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.files import read_json
+from trajorg_analysis.lookup import find_run
 from trajorg_analysis.store import Run
 
 

@@ -63,8 +63,8 @@ def _draw_hulls(gallery: Gallery, name: str, finding: Finding) -> None:
 
 def draw_durations(gallery: Gallery, prefix: str, finding: Finding) -> None:
     table = finding.table
-    duration = table["duration"].round(9)
-    if duration.nunique() < 2:
+    duration = table["duration"]
+    if not duration.max() > 1.01 * duration.min():  # a lost frame or two explains nothing
         return
     for index in INDEX_NAMES:
         rank = duration.to_frame().assign(index=table[index]).corr("spearman").iloc[0, 1]

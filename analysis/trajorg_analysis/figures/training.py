@@ -80,5 +80,7 @@ def draw_emergence(gallery: Gallery, prefix: str, finding: Finding) -> None:
         for number, path in paths:
             ax.plot(path["episodes"], path["distance"], color=colour(number), linewidth=0.8)
         ax.axhline(SETTLED_WITHIN, color="black", linestyle="--", linewidth=0.8)
-        ax.locator_params("x", nbins=5)
+        first = min(path["episodes"].iloc[1] for _, path in paths)
+        ax.set_xscale("symlog", linthresh=first, linscale=0.3)  # the rounds thin out
+        ax.set_xlim(left=0)
         add_legend(ax, finding)

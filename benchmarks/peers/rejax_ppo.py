@@ -1,0 +1,58 @@
+"""rejax's PPO at 2048/64/10. Prints half its steps a second: it trains one agent.
+
+The rate is the better of one seed and 16 at once, without compiling and without evaluation. Its
+problem has 14 inputs and one action, and costs next to nothing.
+"""
+
+import time
+
+import jax
+import jax.numpy as jnp
+from gymnax.environments import environment, spaces
+from rejax import PPO
+
+
+class Drift(environment.Environment):
+    def reset_env(self, key, params):
+        state = jax.random.normal(key, (14,))
+        return state, (state, 0)
+
+    def step_env(self, key, state, action, params):
+        moved, steps = state[0] + 0.05 * action, state[1] + 1
+        return moved, (moved, steps), -jnp.abs(moved[0]), steps == 100, {}
+
+    def action_space(self, params=None):
+        return spaces.Box(-1, 1, (1,))
+
+    def observation_space(self, params=None):
+        return spaces.Box(-jnp.inf, jnp.inf, (14,))
+
+
+def rate(seeds, steps):
+    ppo = PPO.create(
+        env=Drift(),
+        agent_kwargs={"activation": "tanh", "hidden_layer_sizes": (64, 64)},
+        num_envs=32,
+        num_steps=64,
+        num_minibatches=32,
+        num_epochs=10,
+        max_grad_norm=0.5,
+        total_timesteps=steps,
+        eval_freq=steps,
+        skip_initial_evaluation=True,
+    ).replace(eval_callback=lambda *_: ())
+
+    def train(key):
+        state, _ = ppo.train(key)
+        return state.actor_ts.params, state.critic_ts.params
+
+    keys = jax.random.split(jax.random.PRNGKey(0), seeds)
+    function, argument = (train, keys[0]) if seeds == 1 else (jax.vmap(train), keys)
+    compiled = jax.jit(function).lower(argument).compile()
+    start = time.perf_counter()
+    jax.block_until_ready(compiled(argument))
+    return seeds * steps / (time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    print(max(rate(1, 128 * 2048), rate(16, 8 * 2048)) / 2)

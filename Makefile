@@ -3,7 +3,7 @@ OUT ?= out/quickstart
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install study test test-long lint
+.PHONY: install study test test-long lint benchmark
 
 install: $(INSTALLED)
 
@@ -21,6 +21,12 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+benchmark: $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[peers]'
+	$(PYTHON) -m venv .venv/rejax
+	.venv/rejax/bin/pip install --quiet rejax==0.1.3 gymnax==0.0.9 jax==0.10.2
+	$(BIN)/python benchmarks/speed.py .venv/rejax/bin/python
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "trajorg needs Python 3.11 or newer: make PYTHON=python3.11")'

@@ -13,42 +13,42 @@ class AnalysisSettings(Settings):
     """How pairs are measured, kept and clustered. Lengths are shares of the region's length L."""
 
     clusters: int | None = setting(
-        None, "number of clusters; null lets the silhouette and the elbow choose", ge=1, le=20
+        None, "Number of clusters; null lets the silhouette and the elbow choose.", ge=1, le=20
     )
-    max_clusters: int = setting(10, "largest number of clusters tried", ge=2, le=20)
+    max_clusters: int = setting(10, "Largest number of clusters tried.", ge=2, le=20)
     groups: dict[str, list[Annotated[list[Value], Field(min_length=1)]]] = setting(
         {},
-        "which runs are clustered together, as in "
-        "{arena.layout: [[uniform, gaussian], [dual]]}; a value not listed is clustered alone",
+        "Which runs are clustered together, as in "
+        "{arena.layout: [[uniform, gaussian], [dual]]}; a value not listed is clustered alone.",
     )
-    cell_size: float = setting(0.1, "side of a coverage cell, in L", "paper", ge=0.005, le=1)
+    cell_size: float = setting(0.1, "Side of a coverage cell, in L.", "paper", ge=0.005, le=1)
     overlap_radius: float = setting(
-        0.1, "a point overlaps if the partner ever came closer, in L", "paper", ge=0.001, le=2
+        0.1, "A point overlaps if the partner ever came closer, in L.", "paper", ge=0.001, le=2
     )
     scaling: Literal["zscore", "range", "none"] = setting(
-        "zscore", "divide each index by its standard deviation, by its range, or by nothing"
+        "zscore", "Divide each index by its standard deviation, by its range, or by nothing."
     )
-    min_scale: float = setting(0.02, "least divisor of an index", gt=0, le=1)
+    min_scale: float = setting(0.02, "Least divisor of an index.", gt=0, le=1)
     linkage: Literal["ward", "average", "complete", "single"] = setting(
-        "ward", "distance between clusters"
+        "ward", "Distance between clusters."
     )
-    subsets: int = setting(100, "subsets reclustered to measure stability", ge=1, le=10_000)
-    subset_share: float = setting(0.8, "share of the samples in a subset", "paper", gt=0, lt=1)
+    subsets: int = setting(100, "Subsets reclustered to measure stability.", ge=1, le=10_000)
+    subset_share: float = setting(0.8, "Share of the samples in a subset.", "paper", gt=0, lt=1)
     null_draws: int = setting(
-        199, "one-cluster data sets that the clusters are tested against", ge=99, le=10_000
+        199, "One-cluster data sets that the clusters are tested against.", ge=99, le=10_000
     )
     map_cells: int | None = setting(
         None,
-        "cells along L in an overlap map; null is 100, or 30 for a map of under 2,000 points",
+        "Cells along L in an overlap map; null is 100, or 30 for a map of under 2,000 points.",
         ge=2,
         le=1000,
     )
-    plateau_window: int = setting(1000, "episodes in the reward's moving average", "paper", ge=1)
-    plateau_share: float = setting(0.3, "last share of training that must be flat", gt=0, le=1)
-    plateau_tolerance: float = setting(0.1, "drift in reward that always counts as flat", gt=0)
-    plateau_min_episodes: int = setting(5000, "a shorter run is kept without being judged", ge=100)
-    min_exit_rate: float = setting(0.5, "a run that exits less often is dropped", ge=0, le=1)
-    seed: int = setting(0, "seed of the subsets, the null and the shuffles", ge=0)
+    plateau_window: int = setting(1000, "Episodes in the reward's moving average.", "paper", ge=1)
+    plateau_share: float = setting(0.3, "Last share of training that must be flat.", gt=0, le=1)
+    plateau_tolerance: float = setting(0.1, "Drift in reward that always counts as flat.", gt=0)
+    plateau_min_episodes: int = setting(5000, "A shorter run is kept without being judged.", ge=100)
+    min_exit_rate: float = setting(0.5, "A run that exits less often is dropped.", ge=0, le=1)
+    seed: int = setting(0, "Seed of the subsets, the null and the shuffles.", ge=0)
 
     @field_validator("groups")
     @classmethod

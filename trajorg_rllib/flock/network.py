@@ -25,12 +25,11 @@ class QNetworks(TorchRLModule):
     def setup(self) -> None:
         config = self.model_config
         self.sizes = np.array([self.observation_space.shape[0], *config["hidden"], ACTIONS])
-        flat = np.empty((config["networks"], mlp.parameter_count(self.sizes)), np.float32)
+        flat = np.zeros((config["networks"], mlp.parameter_count(self.sizes)), np.float32)
         rng = stream(config["seed"], "weights")
-        for weights, biases in mlp.layers(flat, self.sizes):
-            bound = weights.shape[1] ** -0.5  # as torch.nn.Linear
-            weights[...] = rng.uniform(-bound, bound, weights.shape)
-            biases[...] = rng.uniform(-bound, bound, biases.shape)
+        for weights, _ in mlp.layers(flat, self.sizes):
+            # He's, for ReLU. From torch's smaller default, a flock learns markedly less.
+            weights[...] = rng.normal(0, (2 / weights.shape[1]) ** 0.5, weights.shape)
         self.weights = torch.nn.Parameter(torch.tensor(flat))
 
     def _forward(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Any]:

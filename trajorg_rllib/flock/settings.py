@@ -25,19 +25,19 @@ Box = Annotated[float, Field(gt=0, le=1e9)] | Literal["drawn"]
 
 
 class FlockArenaSettings(Settings):
-    agents: int = setting(50, "N, the discs in the flock", "paper", ge=2, le=MAX_AGENTS)
-    episode_length: int = setting(250, "Steps of one simulation", "paper", ge=1)
-    box: Box = setting("drawn", "Side of the starting box; drawn: from U(N, 5N)", "paper")
-    speed: float = setting(10.0, "v0, the distance covered in a step", "paper", gt=0, le=1e6)
-    speed_change: float = setting(2.0, "Δv of the slow and the fast move", "paper", ge=0)
-    turn: float = setting(0.2, "Δθ of a turn, in radians", "paper", ge=0, le=3.2)
-    sensors: int = setting(40, "Equal sectors of the view", "paper", ge=2, le=1024)
-    memory: int = setting(2, "Views in the state, newest first", "paper", ge=1, le=1024)
+    agents: int = setting(50, "N, the discs in the flock.", "paper", ge=2, le=MAX_AGENTS)
+    episode_length: int = setting(250, "Steps of one simulation.", "paper", ge=1)
+    box: Box = setting("drawn", "Side of the starting box; drawn: from U(N, 5N).", "paper")
+    speed: float = setting(10.0, "v0, the distance covered in a step.", "paper", gt=0, le=1e6)
+    speed_change: float = setting(2.0, "Δv of the slow and the fast move.", "paper", ge=0)
+    turn: float = setting(0.2, "Δθ of a turn, in radians.", "paper", ge=0, le=3.2)
+    sensors: int = setting(40, "Equal sectors of the view.", "paper", ge=2, le=1024)
+    memory: int = setting(2, "Views in the state, newest first.", "paper", ge=1, le=1024)
     reward: str = setting(
-        "opacity", "opacity, entropy, or a function of your own as package:function", "paper"
+        "opacity", "opacity, entropy, or a function of your own as package:function.", "paper"
     )
-    turn_cost: float = setting(0.1, "What the entropy reward takes off for a turn", ge=0)
-    utilitarian: bool = setting(False, "Give every agent the flock's mean reward", "paper")
+    turn_cost: float = setting(0.1, "What the entropy reward takes off for a turn.", ge=0)
+    utilitarian: bool = setting(False, "Give every agent the flock's mean reward.", "paper")
 
     @property
     def inputs(self) -> int:
@@ -62,19 +62,19 @@ class FlockArenaSettings(Settings):
 
 
 class DQNSettings(Settings):
-    simulations: int = setting(10_000, "Training simulations; 0 only tests", "paper", ge=0)
-    temperature: float = setting(10.0, "T0, the first Boltzmann temperature", "paper", gt=0)
-    cooling: float = setting(10.0, "k in T = T0 exp(−k s / simulations)", "paper", ge=0, le=100)
-    symmetric: bool = setting(True, "Average Q with its mirror image (eq. 8)")
-    decentralised: bool = setting(False, "Give each agent a network of its own", "paper")
+    simulations: int = setting(10_000, "Training simulations; 0 only tests.", "paper", ge=0)
+    temperature: float = setting(10.0, "T0, the first Boltzmann temperature.", "paper", gt=0)
+    cooling: float = setting(10.0, "k in T = T0 exp(−k s / simulations).", "paper", ge=0, le=100)
+    symmetric: bool = setting(True, "Average Q with its mirror image (eq. 8).")
+    decentralised: bool = setting(False, "Give each agent a network of its own.", "paper")
     hidden: tuple[Annotated[int, Field(ge=1, le=4096, strict=True)], ...] = setting(
-        (64, 64), "Widths of the hidden layers (ReLU)", min_length=1, max_length=16
+        (64, 64), "Widths of the hidden layers (ReLU).", min_length=1, max_length=16
     )
-    lr: float = setting(5e-4, "Adam's learning rate", gt=0)
-    gamma: float = setting(0.9, "Discount", ge=0, lt=1)
-    minibatches: int = setting(25, "Adam steps over one shuffled pass of a simulation", ge=1)
+    lr: float = setting(5e-4, "Adam's learning rate.", gt=0)
+    gamma: float = setting(0.9, "Discount.", ge=0, lt=1)
+    minibatches: int = setting(25, "Adam steps over one shuffled pass of a simulation.", ge=1)
     weights: str | None = setting(
-        None, "Start from these: a study of one run, STUDY/RUN, or a run's weights.npz"
+        None, "Start from these: a study of one run, STUDY/RUN, or a run's weights.npz."
     )
 
     @field_validator("weights")
@@ -92,17 +92,17 @@ class DQNSettings(Settings):
 
 class FlockTestSettings(Settings):
     policy: Literal["learned", "planner", "straight", "random"] = setting(
-        "learned", "learned, or one that needs no training: planner, straight or random"
+        "learned", "learned, or one that needs no training: planner, straight or random."
     )
-    planner_depth: int = setting(4, "Moves that the planner looks ahead", ge=1, le=6)
-    simulations: int = setting(20, "Greedy test simulations", ge=1)
+    planner_depth: int = setting(4, "Moves that the planner looks ahead.", ge=1, le=6)
+    simulations: int = setting(20, "Greedy test simulations.", ge=1)
     agents: int | None = setting(
-        None, "Agents in a test; null: as in the arena", ge=2, le=MAX_AGENTS
+        None, "Agents in a test; null: as in the arena.", ge=2, le=MAX_AGENTS
     )
-    episode_length: int | None = setting(None, "Steps of a test; null: as in the arena", ge=1)
-    box: Box | None = setting(None, "A side, or drawn; null: as in the arena")
-    link: float = setting(25.0, "Agents closer than this are in one cluster", gt=0)
-    recorded: int = setting(1, "Test simulations whose trajectories are kept", ge=1)
+    episode_length: int | None = setting(None, "Steps of a test; null: as in the arena.", ge=1)
+    box: Box | None = setting(None, "A side, or drawn; null: as in the arena.")
+    link: float = setting(25.0, "Agents closer than this are in one cluster.", gt=0)
+    recorded: int = setting(1, "Test simulations whose trajectories are kept.", ge=1)
 
 
 class FlockSettings(Settings):

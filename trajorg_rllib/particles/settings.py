@@ -19,20 +19,20 @@ class ParticleSettings(Settings):
     """What the two potentials share."""
 
     strength: float | None
-    min_strength: float = setting(0.01, "Least size of a drawn strength (log-uniform)", gt=0)
+    min_strength: float = setting(0.01, "Least size of a drawn strength (log-uniform).", gt=0)
     max_strength: float
-    episodes: int = setting(20, "Episodes of one sample, all at its strength", ge=1)
-    duration: float = setting(5.0, "Time that an episode lasts", gt=0)
-    record_interval: float = setting(0.05, "Time between two recorded points", gt=0)
-    start_separation: float = setting(0.1, "Distance between the two at the start", gt=0)
+    episodes: int = setting(20, "Episodes of one sample, all at its strength.", ge=1)
+    duration: float = setting(5.0, "Time that an episode lasts.", gt=0)
+    record_interval: float = setting(0.05, "Time between two recorded points.", gt=0)
+    start_separation: float = setting(0.1, "Distance between the two at the start.", gt=0)
     start_margin: float = setting(
-        0.2, "Least distance from the pair's centre to a wall at the start", gt=0, le=0.5
+        0.2, "Least distance from the pair's centre to a wall at the start.", gt=0, le=0.5
     )
-    start_speed: float = setting(1.0, "Speed of each particle at the start", ge=1e-6, le=1e6)
+    start_speed: float = setting(1.0, "Speed of each particle at the start.", ge=1e-6, le=1e6)
     energy_tolerance: float = setting(
         2e-4,
         "The time step shrinks until the energy stays within this share of the starting "
-        "kinetic energy",
+        "kinetic energy.",
         ge=1e-8,
         le=1e-3,
     )
@@ -90,10 +90,10 @@ class ParticleSettings(Settings):
 class MorseParticles(ParticleSettings):
     """U = D(1 − exp(−a(r − r0)))² − D"""
 
-    strength: float | None = setting(None, "The depth D; null draws one for each sample", ge=0)
-    max_strength: float = setting(10.0, "Greatest size of a drawn strength", gt=0)
-    steepness: float = setting(10.0, "a, the inverse width of the well", gt=0)
-    bond_length: float = setting(0.1, "r0, the separation at the bottom of the well", gt=0)
+    strength: float | None = setting(None, "The depth D; null draws one for each sample.", ge=0)
+    max_strength: float = setting(10.0, "Greatest size of a drawn strength.", gt=0)
+    steepness: float = setting(10.0, "a, the inverse width of the well.", gt=0)
+    bond_length: float = setting(0.1, "r0, the separation at the bottom of the well.", gt=0)
 
     def potential(self, strength: float) -> Potential:
         return Potential(MORSE_FORM, strength, 1 / self.steepness, self.bond_length)
@@ -103,14 +103,14 @@ class YukawaParticles(ParticleSettings):
     """U = g exp(−s/λ)/s, with s² = r² + softening²"""
 
     strength: float | None = setting(
-        None, "The coupling g, which repels if positive; null draws one for each sample"
+        None, "The coupling g, which repels if positive; null draws one for each sample."
     )
-    max_strength: float = setting(1.0, "Greatest size of a drawn strength", gt=0)
+    max_strength: float = setting(1.0, "Greatest size of a drawn strength.", gt=0)
     force: Literal["either", "attractive", "repulsive"] = setting(
-        "either", "Sign of a drawn strength: either, attractive or repulsive"
+        "either", "Sign of a drawn strength: either, attractive or repulsive."
     )
-    screening_length: float = setting(0.2, "λ, the range of the force", gt=0)
-    softening: float = setting(0.05, "The length that keeps the potential finite at r = 0", gt=0)
+    screening_length: float = setting(0.2, "λ, the range of the force.", gt=0)
+    softening: float = setting(0.05, "The length that keeps the potential finite at r = 0.", gt=0)
 
     @property
     def signs(self) -> tuple[float, ...]:

@@ -19,16 +19,11 @@ def explained_yaml(
             yield f"\n{indent}{name}:"
             yield from explained_yaml(section, values[name], indent + "  ")
         else:
-            yield f"{indent}# {explanation(field)} [{source(field)}]"
+            yield f"{indent}# {field.description} [{source(field)}]"
             given = (
                 f"{name}: {json.dumps(values[name])}" if name in values else f"# {name} is swept"
             )
             yield indent + given
-
-
-def explanation(field: FieldInfo) -> str:
-    about = field.description or ""
-    return about[:1].upper() + about[1:].removesuffix(".") + "."
 
 
 def source(field: FieldInfo) -> str:

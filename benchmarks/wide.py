@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from timing import TRAJORG, timed, timed_study
 
+from timing import TRAJORG, timed, timed_study
 from trajorg_rllib import ray_session
 from trajorg_rllib.study.config import load_config
 
@@ -55,11 +55,12 @@ def training_rate(preset, change):
     config = load_config(preset, change.split())
     settings = config.system.settings(**config.runs[0].settings)
     with closing(config.system.start(settings, seed=0)) as job:
-        job.algorithm.pause_at = 0  # capture: one buffer an iteration
+        job.algorithm.pause_at = 0  # capture ends an iteration at this many episodes
         job.algorithm.train()
         tally, start = job.algorithm.tally, time.process_time()
         before = tally["env_steps"]
         while (spent := time.process_time() - start) < 1:
+            job.algorithm.pause_at = tally["episodes"] + 300
             job.algorithm.train()
         return (tally["env_steps"] - before) / spent
 

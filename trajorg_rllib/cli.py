@@ -26,6 +26,8 @@ for command in (run, analyse, indices, animate, ui, configs):
 
 
 def main() -> None:
+    # Configs and tables are redirected into files, which are UTF-8 whatever the locale.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app()
     except (InputError, OSError) as error:

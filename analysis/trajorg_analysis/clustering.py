@@ -161,7 +161,7 @@ def _weigh(
     blurred = blur(space, rng)
     null = compare_with_null(blurred, list(cuts)[1:], settings, rng)
     scores = _score_cuts(space.points, cuts, rng)
-    best, elbow = int(scores["silhouette"].fillna(-1).loc[2:].idxmax()), _elbow(scores["sse"])
+    best, elbow = _best_silhouette(scores), _elbow(scores["sse"])
 
     @cache
     def evidence(k: int) -> Evidence:
@@ -185,6 +185,8 @@ def _weigh(
     may_be_sliced = len(found.islands) < k and (
         scores.loc[k, "silhouette"] < WEAK_SILHOUETTE
         or (choice == "elbow" and len(found.islands) < 3)
+        # Samples that share a step of a coarse index look like a tight cluster.
+        or (choice == "silhouette" and _best_silhouette(_score_cuts(blurred, cuts, rng)) < k)
     )
     for fewer in range(k - 1, 1, -1) if found.doubts or (may_be_sliced and not wanted) else []:
         if len(find_islands(blurred, cuts[fewer])) == fewer and not evidence(fewer).doubts:
@@ -212,6 +214,10 @@ def _score_cuts(points: Floats, cuts: dict[int, Labels], rng: np.random.Generato
                 distances, labels[rows], metric="precomputed"
             )
     return scores
+
+
+def _best_silhouette(scores: pd.DataFrame) -> int:
+    return int(scores["silhouette"].fillna(-1).loc[2:].idxmax())
 
 
 def _elbow(errors: pd.Series) -> int | None:

@@ -54,14 +54,14 @@ def scale(
 ) -> Space:
     """`used` maps names to columns of `indices`; `steps` are the columns' known least steps."""
     values = indices[:, list(used.values())]
-    grain = np.array(
-        [max(settings.min_scale, steps[i], _visible_step(indices[:, i])) for i in used.values()]
-    )
+    step = np.array([max(steps[i], _visible_step(indices[:, i])) for i in used.values()])
+    grain = np.maximum(step, settings.min_scale)
     if settings.scaling == "none":
         divisors = np.ones(len(used))
     else:
         spread = values.std(axis=0) if settings.scaling == "zscore" else np.ptp(values, axis=0)
-        divisors = np.maximum(spread, grain)
+        # The default least divisor is two steps of coverage in a square; so it is in any region.
+        divisors = np.max([spread, grain, 2 * step], axis=0)
     points = (values - values.mean(axis=0)) / divisors
     return Space(points, grain / divisors, dict(zip(used, divisors.tolist(), strict=True)))
 

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -140,3 +141,9 @@ def test_an_explained_preset_is_the_same_config(preset, tmp_path):
     config = load_config(preset)
     text = "\n".join(explained_yaml(config_model(config.system), config.values))
     assert from_text(tmp_path, text) == config
+
+
+def test_a_printed_config_is_utf8_in_any_locale():
+    command = [sys.executable, "-m", "trajorg_rllib", "configs", "capture"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "Discount γ." in printed.decode("utf-8")

@@ -24,15 +24,9 @@ class Timing:
     child_memory: float  # MB, the most that any one of its descendants held
     runs: pd.DataFrame | None = None  # a study's runs.csv
 
-    @property
-    def rate(self):
-        """Arena steps a second over the whole command."""
-        return self.runs["env_steps"].sum() / self.seconds
-
-    @property
-    def training_rate(self):
-        """The same while training. On one core, the driver's tracking slows it too."""
-        return self.runs["env_steps"].sum() / self.runs["train_seconds"].sum()
+    def rate(self, start_up=0.0):
+        """Arena steps a second over the whole command, less `start_up` seconds."""
+        return self.runs["env_steps"].sum() / (self.seconds - start_up)
 
 
 def timed(*command, cores=1, status=0, **environment):

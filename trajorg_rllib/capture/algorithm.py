@@ -82,12 +82,14 @@ class PairPPO(ArenaAlgorithm):
                 for agent, name in enumerate(AGENTS)
                 if self.learner.should_module_be_updated(name)
             }
+            last = self.tally["env_steps"] >= last_step or self.tally["episodes"] >= self.pause_at
             results = self.learner_group.update(
                 batch=MultiAgentBatch(tables, rollout.env_steps()),
                 timesteps={"episodes": self.tally["episodes"]},
+                report=last,
             )
             self._keep_returns(rollout)
-            if self.tally["env_steps"] >= last_step or self.tally["episodes"] >= self.pause_at:
+            if last:
                 return self.metrics.aggregate(results, key=LEARNER_RESULTS)
 
     def _training_table(self, rollout: Rollout, agent: int) -> SampleBatch:

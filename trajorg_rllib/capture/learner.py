@@ -46,9 +46,12 @@ class RecipeLearner(SeededLearner, PPOTorchLearner):
             )
 
     def update(
-        self, *, training_data: Any, timesteps: dict[str, int], **kwargs: Any
+        self, *, training_data: Any, timesteps: dict[str, int], report: bool = True, **kwargs: Any
     ) -> dict[str, Any]:
-        """Train each module that is not frozen on its buffer, after `timesteps["episodes"]`."""
+        """Train each module that is not frozen on its buffer, after `timesteps["episodes"]`.
+
+        To `report` is to check the weights and give the metrics, which costs 2% of a buffer.
+        """
         config, recipe = self.config, self.config.learner_config_dict
         progress = timesteps["episodes"] / recipe["episodes"]
         rate = learning_rate(progress, config.lr, recipe["final_lr"], recipe["warmup"])
@@ -60,13 +63,12 @@ class RecipeLearner(SeededLearner, PPOTorchLearner):
                 optimizer.param_groups[0]["lr"] = rate
             orders = np.array([self.rng.permutation(len(table)) for _ in range(config.num_epochs)])
             self.train_module(module_id, table, orders, entropy)
-            if not all(
-                np.isfinite(p.numpy(force=True)).all() for p in self.module[module_id].parameters()
-            ):
-                raise FloatingPointError(
-                    f"the weights of {module_id} turned NaN after {timesteps['episodes']} episodes"
-                )
         self._weights_seq_no += 1
+        if not report:
+            return {}
+        trained = (weights for module in self.module.values() for weights in module.parameters())
+        if not all(weights.isfinite().all() for weights in trained):
+            raise FloatingPointError(f"the weights turned NaN by episode {timesteps['episodes']}")
         return self.metrics.reduce()
 
     def train_module(

@@ -3,7 +3,7 @@ OUT ?= out/quickstart
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install study test test-long lint benchmark
+.PHONY: install study test test-long lint check-wheel benchmark
 
 install: $(INSTALLED)
 
@@ -11,7 +11,7 @@ study: $(INSTALLED)
 	$(BIN)/trajorg run quickstart --out $(OUT)
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-long: $(INSTALLED)
 	$(BIN)/pytest -m long
@@ -22,6 +22,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+check-wheel: $(INSTALLED)
+	.ci/check-wheel
+
 benchmark: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[peers]'
 	$(PYTHON) -m venv .venv/rejax
@@ -31,5 +34,5 @@ benchmark: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "trajorg needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@

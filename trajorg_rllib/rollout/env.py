@@ -51,9 +51,9 @@ class ArenaEnv(MultiAgentEnv):
             raise RuntimeError("no episode is under way: call reset first")
         actions = np.array([np.asarray(action_dict[agent]).item() for agent in self.agents])
         space = self.arena.action_space
-        valid = (
-            np.isin(actions, range(space.n)) if isinstance(space, Discrete) else ~np.isnan(actions)
-        )
+        valid = ~np.isnan(actions)  # the arena clips a real action
+        if isinstance(space, Discrete):
+            valid = np.isin(actions, range(int(space.n)))
         if not valid.all():
             raise ValueError(f"{actions[~valid][0]} is not an action in {space}")
         self.arena.step(actions.astype(space.dtype)[:, None])

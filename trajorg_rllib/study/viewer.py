@@ -13,6 +13,7 @@ from trajorg_rllib.study.database import database_uri, point_artifacts_at
 from trajorg_rllib.study.folder import read_about
 
 HOST = "127.0.0.1"
+RUNS_PAGE = "#/experiments/1/runs?workflowType=machine_learning"  # not its view for LLMs
 QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "DO_NOT_TRACK": "true",
@@ -39,7 +40,7 @@ def serve(folder: Path, port: int) -> None:
     if not (os.access(folder, os.W_OK) and os.access(database, os.W_OK)):
         database = Path(shutil.copyfile(database, Path(tempfile.mkdtemp(), database.name)))
     point_artifacts_at(database, folder)
-    print(f"The runs are at http://{HOST}:{port}/#/experiments/1/runs (Ctrl-C stops)", flush=True)
+    print(f"The runs are at http://{HOST}:{port}/{RUNS_PAGE} (Ctrl-C stops)", flush=True)
     options = {
         "--backend-store-uri": database_uri(database),
         "--default-artifact-root": (folder / record_format.ARTIFACT_FOLDER).as_uri(),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 
-from trajorg_analysis.figures.gallery import Gallery, colour, marker
+from trajorg_analysis.figures.gallery import Gallery, colour, marker, use_log_scale
 from trajorg_analysis.figures.space import add_legend, label_axes
 from trajorg_analysis.findings import Finding
 from trajorg_analysis.measuring import SETTLED_WITHIN, Measured
@@ -78,9 +78,8 @@ def draw_emergence(gallery: Gallery, prefix: str, finding: Finding) -> None:
     }
     with gallery.panel(f"{prefix}distance", caption, **labels) as ax:
         for number, path in paths:
-            ax.plot(path["episodes"], path["distance"], color=colour(number), linewidth=0.8)
+            trained = path[path["episodes"] > 0]
+            ax.plot(trained["episodes"], trained["distance"], color=colour(number), linewidth=0.8)
         ax.axhline(SETTLED_WITHIN, color="black", linestyle="--", linewidth=0.8)
-        first = min(path["episodes"].iloc[1] for _, path in paths)
-        ax.set_xscale("symlog", linthresh=first, linscale=0.3)  # the rounds thin out
-        ax.set_xlim(left=0)
+        use_log_scale(ax)  # the rounds thin out
         add_legend(ax, finding)

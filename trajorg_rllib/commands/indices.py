@@ -35,7 +35,7 @@ def indices(
     opened = options.open_sources(sources, locals())
 
     from trajorg_analysis.files import write_csv
-    from trajorg_analysis.readers.index_table import index_table
+    from trajorg_analysis.index_table import index_table
 
     scenes = []
     for source in opened:

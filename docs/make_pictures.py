@@ -15,6 +15,7 @@ from PIL import Image
 from trajorg_analysis import read_study
 from trajorg_analysis.figures.gallery import GREY, STYLE, colour, marker
 from trajorg_analysis.flock.tables import MEASURES, TESTED, TIME_COURSE
+from trajorg_analysis.strategies import DESCRIPTIONS
 
 PICTURES = Path(__file__).with_name("pictures")
 EPISODES = 15
@@ -26,13 +27,15 @@ def save(figure, name):
 
 
 def strategies(study):
-    """The run nearest the centre of each cluster, on two bands of targets."""
+    """For each strategy's name, the run nearest the centre of the largest cluster that has it."""
     analyses = json.loads((study / "clusters.json").read_text())
-    [dual] = (analysis for analysis in analyses if "dual" in analysis["name"])
+    clusters = sorted((c for each in analyses for c in each["clusters"]), key=lambda c: c["size"])
+    largest = {cluster["strategy"]: cluster for cluster in clusters}
+    names = [name for name in DESCRIPTIONS if name in largest]
     runs = {run.name: run for run in read_study(study).runs}
-    figure = Figure(figsize=(8, 2.3), layout="constrained")
-    for ax, cluster in zip(figure.subplots(1, dual["k"]), dual["clusters"], strict=True):
-        run = runs[cluster["typical"]]
+    figure = Figure(figsize=(8, 2.45), layout="constrained")
+    for ax, strategy in zip(figure.subplots(1, len(names)), names, strict=True):
+        run = runs[largest[strategy]["typical"]]
         targets, points = (
             run.table(name).query(f"episode < {EPISODES}") for name in ("targets", "trajectories")
         )
@@ -41,7 +44,7 @@ def strategies(study):
             ax.plot(track.x, track.y, color=colour(agent), linewidth=0.8, alpha=0.6)
         ax.plot(0.5, 1, "o", color=colour(2), markersize=9, clip_on=False)
         ax.set(xlim=(0, 1), ylim=(0, 1), xticks=[], yticks=[], aspect=1)
-        ax.set_xlabel(f"{cluster['strategy'] or 'unnamed'} ({cluster['size']} runs)")
+        ax.set_xlabel(f"{strategy}\n{run.params['arena.layout']}, {run.params['arena.mode']}")
         ax.spines[:].set(visible=True, color=GREY)
     save(figure, "strategies")
 

@@ -57,8 +57,7 @@ def test_the_fused_update_equals_autograd(dqn):
         trained.stop()
     (fused, fused_loss), (autograd, loss) = results
     assert abs(autograd).max() > 1e-3
-    # Where a gradient cancels to about Adam's ε, rounding alone decides the step.
-    assert np.mean(abs(fused - autograd) > 1e-5) < 1e-3
+    np.testing.assert_allclose(fused, autograd, atol=1e-5)
     assert fused_loss == pytest.approx(loss, rel=1e-4)
 
 

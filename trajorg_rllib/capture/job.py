@@ -45,7 +45,7 @@ class PairJob(TrainingJob):
         rounds, played = self.settings.test.rounds, tally.setdefault("emergence", [])
         if rounds and not played:
             played.append(self._test_round())
-        # Most runs find their strategy within a tenth of the training, so the rounds thin out.
+        # A policy changes fastest early in its training, so the rounds thin out.
         due = np.ceil(planned * np.geomspace(1, FIRST_ROUND, max(rounds, 1)))
         self.algorithm.pause_at = due[due > tally["episodes"]].min(initial=planned)
         super().advance()

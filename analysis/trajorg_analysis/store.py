@@ -89,20 +89,18 @@ class Study:
         return self.runs[0].kind if self.runs else "pair"
 
 
-def read_study(folder: str | Path) -> Study:
-    """The folder may be moved, copied or read-only."""
+def read_study(folder: str | Path, tracking_uri: str | None = None) -> Study:
+    """The runs of a study folder, which may be moved, copied or read-only.
+
+    A study that was recorded on a server is read from `tracking_uri`, or else from
+    MLFLOW_TRACKING_URI. The address in the folder is never contacted.
+    """
     folder = Path(folder).resolve()
     if not (folder / names.STUDY_FILE).is_file():
         raise InputError(f"{folder} is not a study folder: it has no {names.STUDY_FILE}.")
     about = read_json(folder / names.STUDY_FILE)
     check_format(about.get("format"), folder)
-    uri = str(about.get("tracking_uri") or "")
-    if uri and not uri.startswith(("http://", "https://", SQLITE)):
-        # Any other scheme makes MLflow import a driver or a plug-in of the study's choosing.
-        raise InputError(
-            f"The runs of {folder} are in a {urlsplit(uri).scheme or 'file'} store, which is not "
-            "opened on a study's word. Give its tracking URI and experiment yourself."
-        )
+    uri = named_server(folder, about, tracking_uri)
     runs = _read_runs(
         uri or f"{SQLITE}{folder / names.DATABASE_FILE}",
         str(about.get("experiment")),
@@ -111,6 +109,25 @@ def read_study(folder: str | Path) -> Study:
     )
     config = folder / names.CONFIG_FILE
     return Study(folder.name, runs, read_yaml(config) if config.is_file() else {}, folder)
+
+
+def named_server(folder: Path, about: dict[str, Any], tracking_uri: str | None) -> str | None:
+    """The server that the user named for this study, or None if its runs are in the folder.
+
+    MLflow sends the user's credentials to any server that it is given, and the folder may be a
+    stranger's. So its own address is only quoted.
+    """
+    if not about.get("tracking_uri"):
+        if tracking_uri:
+            raise InputError(f"The study in {folder} keeps its runs there, not on a server.")
+        return None
+    if named := tracking_uri or os.environ.get("MLFLOW_TRACKING_URI"):
+        return named
+    raise InputError(
+        f"The study in {folder} says that its runs are on the MLflow server "
+        f"{about['tracking_uri']!r}. If you trust that server with your MLflow credentials, "
+        "set MLFLOW_TRACKING_URI to its address."
+    )
 
 
 def read_experiment(tracking_uri: str, experiment: str, filter: str | None = None) -> Study:

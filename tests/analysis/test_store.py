@@ -1,9 +1,11 @@
 import json
 import shutil
+import socket
 
 import pytest
 
-from trajorg_analysis import InputError, read_experiment, read_study, store
+from trajorg_analysis import InputError, analyse_study, read_experiment, read_study, store
+from trajorg_rllib import load_policy
 
 
 def edited(study, tmp_path, **about):
@@ -45,8 +47,27 @@ def test_an_experiment_is_filtered(study):
 
 def test_a_study_in_a_shared_store_takes_only_its_own_runs(study, tmp_path):
     uri = f"sqlite:///{study / 'mlflow.db'}"
-    assert read_study(edited(study, tmp_path / "a", tracking_uri=uri, id="other")).runs == []
-    assert len(read_study(edited(study, tmp_path / "b", tracking_uri=uri)).runs) == 16
+    assert read_study(edited(study, tmp_path / "a", tracking_uri=uri, id="other"), uri).runs == []
+    assert len(read_study(edited(study, tmp_path / "b", tracking_uri=uri), uri).runs) == 16
+
+
+@pytest.mark.parametrize("own_server", [False, True])
+def test_a_folder_alone_never_makes_us_contact_a_server(study, tmp_path, monkeypatch, own_server):
+    monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", "secret")
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    with socket.create_server(("127.0.0.1", 0)) as stranger:
+        address = f"http://127.0.0.1:{stranger.getsockname()[1]}"
+        copy = edited(study, tmp_path, tracking_uri=address)
+        if own_server:
+            monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{study / 'mlflow.db'}")
+            assert len(read_study(copy).runs) == 16
+        else:
+            for read in (read_study, analyse_study, load_policy):
+                with pytest.raises(InputError, match="set MLFLOW_TRACKING_URI"):
+                    read(copy)
+        stranger.setblocking(False)
+        with pytest.raises(BlockingIOError):  # nobody has called
+            stranger.accept()
 
 
 @pytest.mark.parametrize(
@@ -54,7 +75,7 @@ def test_a_study_in_a_shared_store_takes_only_its_own_runs(study, tmp_path):
     [
         ({"format": 2}, "format version 2.*Upgrade"),
         ({"format": None}, "format version"),
-        ({"tracking_uri": "plugin://store"}, "plugin store"),
+        ({"tracking_uri": "plugin://store"}, "set MLFLOW_TRACKING_URI"),
     ],
 )
 def test_a_study_that_cannot_be_trusted_is_refused(study, tmp_path, about, cause):

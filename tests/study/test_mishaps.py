@@ -109,11 +109,14 @@ def test_an_outage_of_the_mlflow_server_loses_no_finished_run(tmp_path, monkeypa
         config = QUICK | {"seeds": 3, "toy": {"diary": str(diary), "victim": process.pid}}
         with pytest.raises(OSError, match="MLflow did not take 3 of the runs"):
             run_study(config, out, tracking_uri=uri)
+    with pytest.raises(InputError, match="set MLFLOW_TRACKING_URI"):
+        run_study(config, out)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
     with pytest.raises(InputError, match="cannot open the MLflow store"):
         run_study(config, out)
     with started(*server, cwd=tmp_path):
         wait_for(lambda: fetch(f"{uri}/health"))
-        assert not run_study(config, out).failures  # the study remembers its server
+        assert not run_study(config, out).failures
         client = MlflowClient(uri)
         assert len(contents(out, client)) == 3
         assert len(client.list_artifacts(read_study(out).runs[0].id)) == 3

@@ -52,12 +52,10 @@ def claim(path: Path, config: Config, tracking_uri: str | None) -> Iterator[Stud
     except Timeout:
         raise InputError(f"another trajorg run is working in {path}") from None
     with lock:
-        about = (
-            _continued(study_file, config, tracking_uri)
-            if study_file.exists()
-            else _new(path, config)
-        )
-        about["tracking_uri"] = tracking_uri or about["tracking_uri"]
+        if study_file.exists():
+            about = _continued(study_file, config, tracking_uri)
+        else:
+            about = _new(path, config) | {"tracking_uri": tracking_uri}
         write_whole(study_file, json.dumps(about, indent=2).encode())
         resolved = yaml.safe_dump(config.values, sort_keys=False, default_flow_style=None)
         write_whole(path / record_format.CONFIG_FILE, resolved.encode())
@@ -103,6 +101,8 @@ def _always_swept(config: Config) -> list[str]:
 
 
 def _continued(study_file: Path, config: Config, tracking_uri: str | None) -> dict[str, Any]:
+    from trajorg_analysis.store import named_server
+
     about = read_about(study_file.parent)
     # A setting that is newer than the study was at its default there.
     defaults = {
@@ -117,11 +117,9 @@ def _continued(study_file: Path, config: Config, tracking_uri: str | None) -> di
                 f"{key} is {stored.get(key)} in the study in {study_file.parent}, but {wanted[key]}"
                 " here. Unlike runs cannot share a study: change it back, or give another --out."
             )
-    if tracking_uri and not about["tracking_uri"]:
-        raise InputError(
-            f"--tracking-uri: the study in {study_file.parent} keeps its runs in that folder"
-        )
-    return about
+    if server := named_server(study_file.parent, about, tracking_uri):
+        _check_server_address(server)
+    return about | {"tracking_uri": server}
 
 
 def _check_server_address(tracking_uri: str) -> None:

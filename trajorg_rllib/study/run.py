@@ -33,8 +33,10 @@ def run_study(
     from trajorg_rllib.study.folder import claim
 
     with claim(Path(out), loaded, tracking_uri) as folder:
-        from trajorg_analysis.pipeline import analyse_study
+        from trajorg_analysis.pipeline import analyse
+        from trajorg_analysis.store import read_study
         from trajorg_rllib.study.dispatch import make_runs
 
         failures = make_runs(loaded, folder, cpus, address, storage)
-        return StudyResult(list(analyse_study(folder.path).lines), failures)
+        study = read_study(folder.path, folder.tracking_uri)
+        return StudyResult(list(analyse(study, folder.path).lines), failures)

@@ -14,8 +14,8 @@ from PIL import Image
 
 from trajorg_analysis import read_study
 from trajorg_analysis.figures.gallery import GREY, STYLE, colour, marker
-from trajorg_analysis.flock.tables import MEASURES, TESTED, TIME_COURSE
 from trajorg_analysis.strategies import DESCRIPTIONS
+from trajorg_analysis.systems.flock import MEASURES, TESTED, TIME_COURSE
 
 PICTURES = Path(__file__).with_name("pictures")
 EPISODES = 15

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+from trajorg_analysis.settings.validation import declarations
 from trajorg_rllib.study.config import StudySettings
 from trajorg_rllib.study.explain import source
 from trajorg_rllib.study.plugins import find
 from trajorg_rllib.study.system import BUILT_IN
-from trajorg_rllib.study.validation import declarations
 
 PAGE = Path(__file__).with_name("settings.md")
 LIMITS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<", "max_length": "items ≤"}

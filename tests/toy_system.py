@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from trajorg_analysis.declare import Settings, setting
+from trajorg_analysis.settings.declare import Settings, setting
 from trajorg_rllib.study.system import Job, Outcome, System
 
 

@@ -15,9 +15,9 @@ _EXPORTS = {
     "BatchedArena": "trajorg_rllib.rollout.arena",
     "PairJob": "trajorg_rllib.capture.job",
     "PairSettings": "trajorg_rllib.capture.settings",
-    "Settings": "trajorg_analysis.declare",
+    "Settings": "trajorg_analysis.settings.declare",
     "System": "trajorg_rllib.study.system",
-    "setting": "trajorg_analysis.declare",
+    "setting": "trajorg_analysis.settings.declare",
 }
 __all__ = list(_EXPORTS)
 

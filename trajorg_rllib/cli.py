@@ -4,11 +4,11 @@ import sys
 
 import typer
 
+from trajorg_analysis.commands.analyse import analyse
+from trajorg_analysis.commands.animate import animate
+from trajorg_analysis.commands.indices import indices
 from trajorg_analysis.errors import InputError
-from trajorg_rllib.commands.analyse import analyse
-from trajorg_rllib.commands.animate import animate
 from trajorg_rllib.commands.configs import configs
-from trajorg_rllib.commands.indices import indices
 from trajorg_rllib.commands.run import run
 from trajorg_rllib.commands.ui import ui
 

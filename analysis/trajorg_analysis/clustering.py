@@ -16,7 +16,7 @@ from trajorg_analysis.hulls import cluster_ious
 from trajorg_analysis.indices import INDEX_NAMES
 from trajorg_analysis.null import MAX_POINTS, NullTest, blur, compare_with_null, find_islands
 from trajorg_analysis.scaling import MIN_GROUP, Saturation, Space, find_saturated, scale
-from trajorg_analysis.settings import AnalysisSettings
+from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.tree import Floats, Labels, at_most, centres, cut_tree, squared_error
 
 MAX_SAMPLES = 20_000

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.record_format import FORMAT_VERSION
+from trajorg_analysis.studies.record_format import FORMAT_VERSION
 
 
 def read_json(path: Path) -> dict[str, Any]:

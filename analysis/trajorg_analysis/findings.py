@@ -20,7 +20,7 @@ from trajorg_analysis.measuring import FACTORS, Measured
 from trajorg_analysis.null import MAX_POINTS
 from trajorg_analysis.phases import cluster_shares
 from trajorg_analysis.scaling import scale
-from trajorg_analysis.settings import AnalysisSettings
+from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.tree import at_most, cut_tree
 
 MEANS = [*INDEX_NAMES, "capture_asymmetry", "targets", "duration"]

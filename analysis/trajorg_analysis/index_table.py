@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from trajorg_analysis.data.samples import Scene
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.indices import Indices, compute_indices
-from trajorg_analysis.samples import Scene
-from trajorg_analysis.settings import AnalysisSettings
+from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.sources import source_from_scene, sources_from_study
-from trajorg_analysis.store import Study
+from trajorg_analysis.studies.store import Study
 
 
 def index_table(

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from trajorg_analysis.region import ROUNDING, Region
-from trajorg_analysis.samples import Sample
+from trajorg_analysis.data.region import ROUNDING, Region
+from trajorg_analysis.data.samples import Sample
 
 MEMBER_COLOURS = np.array([[0.0, 0.0, 1.0], [1.0, 1.0, 0.0]])  # blue, yellow
 

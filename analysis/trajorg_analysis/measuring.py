@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from trajorg_analysis.convergence import moving_average, reason_to_drop
+from trajorg_analysis.data.samples import Sample
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.indices import INDEX_NAMES, Episodes, Floats, Indices, mean_defined
 from trajorg_analysis.partners import Steps, shuffle_episodes, swap_partner
-from trajorg_analysis.samples import Sample
-from trajorg_analysis.settings import AnalysisSettings
+from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.sources import Entry, Source, run_columns
 
 FACTORS = (0.5, 1.0, 2.0)  # of the cell size and the overlap radius, to see how far labels hold

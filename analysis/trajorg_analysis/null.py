@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from trajorg_analysis.scaling import MIN_GROUP, Space
-from trajorg_analysis.settings import AnalysisSettings
+from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.tree import Floats, Labels, at_most, centres, cut_tree
 
 MAX_POINTS = 1000  # a random share stands in for more

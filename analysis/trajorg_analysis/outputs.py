@@ -13,14 +13,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from trajorg_analysis.data.region import Region
+from trajorg_analysis.data.samples import Sample, Scene
+from trajorg_analysis.data.tables import make_track, table_from_sample
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.files import check_format, read_json, read_parquet
-from trajorg_analysis.record_format import FORMAT_VERSION, STUDY_FILE
-from trajorg_analysis.region import Region
-from trajorg_analysis.samples import Sample, Scene
-from trajorg_analysis.store import Study, read_study
+from trajorg_analysis.studies.record_format import FORMAT_VERSION, STUDY_FILE
+from trajorg_analysis.studies.store import Study, read_study
 from trajorg_analysis.summary import FIGURE_FOLDER
-from trajorg_analysis.tracks import make_track, table_from_sample
 
 ANALYSIS_FILE = "analysis.json"  # format, settings, figures, studies, scenes
 TRACKS_FILE = "tracks.parquet"  # sample (numbered through the scenes), episode, id, t, x, y
@@ -145,7 +145,7 @@ def _load_scenes(folder: Path, records: list[dict[str, Any]]) -> list[Scene]:
             record["name"],
             Region.polygon(record["region"], record["inferred"]),
             [
-                Sample(s["name"], next(tracks), next(tracks), s["columns"])
+                Sample(s["name"], (next(tracks), next(tracks)), s["columns"])
                 for s in record["samples"]
             ],
             record["notes"],

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trajorg_analysis.data.region import Region
+from trajorg_analysis.data.samples import Track
 from trajorg_analysis.indices import Episodes, Floats, Ints
-from trajorg_analysis.region import Region
-from trajorg_analysis.samples import Track
 
 MAX_STEPS = 500  # longer episodes are thinned evenly
 COLUMNS = ["overlap_real", "overlap_shuffled", "spreading_real", "spreading_shuffled"]

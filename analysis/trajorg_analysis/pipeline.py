@@ -15,16 +15,16 @@ from pydantic import ValidationError
 
 from trajorg_analysis import outputs
 from trajorg_analysis.clustering import MIN_SAMPLES, check_size
+from trajorg_analysis.data.samples import Scene
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.files import write_csv
 from trajorg_analysis.findings import as_json, examine, split_into_groups
 from trajorg_analysis.indices import INDEX_NAMES
 from trajorg_analysis.measuring import RESULT_COLUMNS, Measured, measure
-from trajorg_analysis.record_format import STUDY_FILE
-from trajorg_analysis.samples import Scene
-from trajorg_analysis.settings import AnalysisSettings
+from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.sources import Source, source_from_scene, sources_from_study
-from trajorg_analysis.store import Study, read_study
+from trajorg_analysis.studies.record_format import STUDY_FILE
+from trajorg_analysis.studies.store import Study, read_study
 from trajorg_analysis.summary import CLUSTERS_FILE, FIGURE_FOLDER, RUNS_FILE, Summary
 
 __all__ = ["Summary", "analyse", "analyse_study"]

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from trajorg_analysis import record_format as names
+from trajorg_analysis.data.region import Region
+from trajorg_analysis.data.samples import Sample, Scene
+from trajorg_analysis.data.tables import sample_from_table
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.region import Region
-from trajorg_analysis.samples import Sample, Scene
-from trajorg_analysis.store import Run, Study
-from trajorg_analysis.tracks import sample_from_table
+from trajorg_analysis.studies import record_format as names
+from trajorg_analysis.studies.store import Run, Study
 
 
 @dataclass(frozen=True)

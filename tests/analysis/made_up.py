@@ -7,8 +7,8 @@ import pandas as pd
 import yaml
 
 from trajorg_analysis import Region, Scene, sample_from_arrays
-from trajorg_analysis import record_format as names
-from trajorg_analysis.tracks import table_from_sample
+from trajorg_analysis.data.tables import table_from_sample
+from trajorg_analysis.studies import record_format as names
 
 UNIT = Region.rectangle(0, 0, 1, 1)
 # How far each member bows out from the straight line to the exit, and the capture asymmetry.

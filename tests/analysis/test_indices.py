@@ -16,8 +16,8 @@ from trajorg_analysis import (
     sample_from_arrays,
     sample_from_table,
 )
-from trajorg_analysis.reach import mutual_reach
-from trajorg_analysis.tracks import make_track, table_from_sample
+from trajorg_analysis.data.tables import make_track, table_from_sample
+from trajorg_analysis.indices.reach import mutual_reach
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
 seeds = st.integers(0, 10**6)
@@ -111,7 +111,7 @@ def test_missing_points_are_left_out_and_members_that_never_meet_have_no_spreadi
 
 def test_an_episode_with_one_member_counts_for_coverage_alone():
     first = make_track([0, 1, 1], [0, 0, 1], [(0.5, 0.5), (0.1, 0.1), (0.9, 0.9)])
-    sample = Sample("pair", first, make_track([0], [0], [(0.55, 0.5)]))
+    sample = Sample("pair", (first, make_track([0], [0], [(0.55, 0.5)])))
     assert compute_indices(sample, UNIT)[:3] == pytest.approx((0.015, 1, 0.05))
     again = sample_from_table("pair", table_from_sample(sample))
     assert compute_indices(again, UNIT) == compute_indices(sample, UNIT)

@@ -4,7 +4,8 @@ import socket
 
 import pytest
 
-from trajorg_analysis import InputError, analyse_study, read_experiment, read_study, store
+from trajorg_analysis import InputError, analyse_study, read_experiment, read_study
+from trajorg_analysis.studies import store
 from trajorg_rllib import load_policy
 
 

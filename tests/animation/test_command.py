@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from trajorg_analysis import record_format
 from trajorg_analysis.animation import animate
 from trajorg_analysis.animation.canvas import BLUE, HEADER, INK, ORANGE, SIDE
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.store import read_study
+from trajorg_analysis.studies import record_format
+from trajorg_analysis.studies.store import read_study
 from trajorg_rllib.capture.arena import CaptureArena
 from trajorg_rllib.rollout.play import play
 from trajorg_rllib.study.config import load_config

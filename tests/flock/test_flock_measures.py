@@ -4,7 +4,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.flock.measures import cluster_labels, compute_collective
+from trajorg_analysis.indices.flocking import cluster_labels, compute_collective
 
 
 def test_a_chain_is_one_cluster_and_a_link_of_exactly_25_is_none():

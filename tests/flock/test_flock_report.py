@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from trajorg_analysis.flock.report import analyse_flock
-from trajorg_analysis.record_format import ERROR_TAG, SETTINGS_FILE, SWEPT_TAG
-from trajorg_analysis.store import Run, Study
+from trajorg_analysis.studies.record_format import ERROR_TAG, SETTINGS_FILE, SWEPT_TAG
+from trajorg_analysis.studies.store import Run, Study
 from trajorg_rllib.flock.play import play_tests
 from trajorg_rllib.flock.policies import BASELINES
 from trajorg_rllib.flock.settings import FlockSettings

@@ -3,7 +3,7 @@ import pytest
 from pydantic import ValidationError
 from scipy import stats
 
-from trajorg_analysis.record_format import TRAJECTORIES
+from trajorg_analysis.studies.record_format import TRAJECTORIES
 from trajorg_rllib.particles.job import draw_start, draw_strength
 from trajorg_rllib.particles.settings import MORSE, YUKAWA, MorseParticles, YukawaParticles
 

@@ -21,8 +21,8 @@ def points():
     def points(source, **options):
         return {
             sample.name: [
-                [[t, *xy] for t, xy in zip(track.t.tolist(), track.xy.tolist(), strict=True)]
-                for track in (sample.first, sample.second)
+                [[t, *xy] for t, xy in zip(track.t.tolist(), track.positions.tolist(), strict=True)]
+                for track in sample.members
             ]
             for sample in read_scene(source, **{"region": "0,0,1,1"} | options).samples
         }

@@ -60,7 +60,10 @@ def test_a_groups_file_reads_the_same_however_it_is_saved(text, save):
 )
 def test_a_group_number_is_not_taken_for_a_member(text, save):
     samples = read_scene(FIVE, groups=save(text)).samples
-    found = [(s.name, s.first.xy[0, 1], s.second.xy[0, 1], s.columns["light"]) for s in samples]
+    found = [
+        (s.name, s.members[0].positions[0, 1], s.members[1].positions[0, 1], s.columns["light"])
+        for s in samples
+    ]
     assert found == [("2", 0, 1, "on"), ("1", 2, 3, "off")]
 
 
@@ -73,7 +76,7 @@ def test_pairs_by_time_together_or_by_name():
     assert names(FIVE, together=2) == ["1+2", "2+3"]
     assert names(FIVE, together=1) == ["1+2", "1+3", "2+3", "2+4", "3+4"]
     assert "not independent" in read_scene(FIVE, together=2).notes[0]
-    assert read_scene(FIVE, individuals=[2, 4]).samples[0].second.t.tolist() == [3]
+    assert read_scene(FIVE, individuals=[2, 4]).samples[0].members[1].t.tolist() == [3]
     with pytest.raises(InputError, match=r"5 individuals.*--groups"):
         read_scene(FIVE)
 
@@ -111,7 +114,7 @@ def test_members_are_joined_on_episode_and_time():
 def test_a_rare_conflict_costs_its_time_and_a_common_one_the_pair():
     table = crowd(a=range(400), b=range(400))
     scene = read_scene(pd.concat([table, table[:1].assign(x=5)]))
-    assert scene.samples[0].first.t.tolist() == list(range(1, 400))
+    assert scene.samples[0].members[0].t.tolist() == list(range(1, 400))
     assert "2 conflicting points" in scene.notes[0]
     with pytest.raises(InputError, match="id a has 100 conflicting duplicates"):
         read_scene(pd.concat([table, table[:50].assign(x=-1)]))

@@ -60,7 +60,7 @@ def test_encodings(encoding, save, points):
 @pytest.mark.parametrize("lost", ["", "NaN", "NA", "inf", "-Inf", "#N/A", "#DIV/0!", "None", "-"])
 def test_a_missing_point_is_left_out(lost, save):
     sample = read_scene(save(CLEAN.replace("1234.5", lost))).samples[0]
-    assert sample.first.xy.tolist() == [[1.5, 2.25]]
+    assert sample.members[0].positions.tolist() == [[1.5, 2.25]]
     assert sample.columns["missing_share"] == 0.25
 
 
@@ -75,7 +75,7 @@ def test_a_missing_point_is_left_out(lost, save):
 )
 def test_dates_and_clock_times_become_seconds(first, second, save):
     text = f"id,time,x,y\na,{second},1,1\na,{first},0,0\nb,{first},2,2\n"
-    t = read_scene(save(text)).samples[0].first.t
+    t = read_scene(save(text)).samples[0].members[0].t
     assert t[1] - t[0] == 1.5
 
 

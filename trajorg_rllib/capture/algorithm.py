@@ -10,7 +10,7 @@ from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils.metrics import LEARNER_RESULTS
 
-from trajorg_analysis.declare import Settings
+from trajorg_analysis.settings.declare import Settings
 from trajorg_rllib.capture.advantages import estimate_advantages
 from trajorg_rllib.capture.learner import FusedLearner
 from trajorg_rllib.capture.networks import ActorCritic

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trajorg_analysis import record_format
-from trajorg_analysis.indices import capture_asymmetry
+from trajorg_analysis import capture_asymmetry
+from trajorg_analysis.studies import record_format
 from trajorg_rllib.capture.algorithm import AGENTS, pair_ppo_config
 from trajorg_rllib.capture.env import CaptureEnv
 from trajorg_rllib.capture.physics import NOBODY
@@ -17,7 +17,7 @@ from trajorg_rllib.rollout.env import ArenaEnv
 from trajorg_rllib.rollout.job import TrainingJob
 from trajorg_rllib.rollout.play import Episodes, play
 from trajorg_rllib.rollout.streams import stream
-from trajorg_rllib.study.attempt import pair_indices
+from trajorg_rllib.study.results import pair_indices
 from trajorg_rllib.study.system import Outcome
 
 FIRST_ROUND = 0.01  # share of the episodes before the first test round of a trained policy

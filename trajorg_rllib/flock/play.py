@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trajorg_analysis.flock.measures import compute_collective
-from trajorg_analysis.flock.tables import MEASURES, TESTED, TIME_COURSE, VIEW
-from trajorg_analysis.flock.variants import final_results
-from trajorg_analysis.record_format import TRAJECTORIES
+from trajorg_analysis.indices.flocking import compute_collective
+from trajorg_analysis.studies.record_format import TRAJECTORIES
+from trajorg_analysis.systems.flock import MEASURES, TESTED, TIME_COURSE, VIEW, final_results
 from trajorg_rllib.flock.arena import FlockArena
 from trajorg_rllib.flock.policies import BASELINES, Policy
 from trajorg_rllib.flock.qpolicy import Greedy

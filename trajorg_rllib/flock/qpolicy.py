@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.lookup import find_run
-from trajorg_analysis.record_format import WEIGHTS_FILE
+from trajorg_analysis.studies.lookup import find_run
+from trajorg_analysis.studies.record_format import WEIGHTS_FILE
 from trajorg_rllib.dense.matrices import Floats
 from trajorg_rllib.dense.mlp import Sizes, layers
 from trajorg_rllib.flock.fused import choose, evaluate

@@ -11,7 +11,7 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from trajorg_analysis.flock.measures import TOUCHING_DISTANCE
+from trajorg_analysis.indices.flocking import TOUCHING_DISTANCE
 from trajorg_analysis.jit import kernel
 
 Doubles = NDArray[np.float64]

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from trajorg_analysis.declare import Settings, setting
-from trajorg_analysis.record_format import STUDY_FILE
+from trajorg_analysis.settings.declare import Settings, setting
+from trajorg_analysis.studies.record_format import STUDY_FILE
 from trajorg_rllib.study.plugins import checked_name, find
 from trajorg_rllib.study.system import System
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from trajorg_analysis.record_format import TRAJECTORIES
+from trajorg_analysis.studies.record_format import TRAJECTORIES
 from trajorg_rllib.particles.integrator import Array, integrate
 from trajorg_rllib.particles.settings import ParticleSettings
 from trajorg_rllib.study.system import Job, Outcome

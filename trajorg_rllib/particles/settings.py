@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from trajorg_analysis.declare import Settings, setting
+from trajorg_analysis.settings.declare import Settings, setting
 from trajorg_rllib.particles.potentials import MORSE_FORM, YUKAWA_FORM, Potential, shortest_passage
 from trajorg_rllib.study.system import System
 

@@ -10,7 +10,7 @@ from ray.rllib.callbacks.utils import make_callback
 from ray.rllib.core import COMPONENT_RL_MODULE
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
 
-from trajorg_analysis.declare import Settings
+from trajorg_analysis.settings.declare import Settings
 from trajorg_rllib.rollout.columns import Rollout
 from trajorg_rllib.rollout.env import ArenaEnv
 from trajorg_rllib.rollout.runner import COMPONENT_ARENA, BatchedEnvRunner

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trajorg_analysis.declare import Settings
+from trajorg_analysis.settings.declare import Settings
 
 
 class BatchedArena(ABC):

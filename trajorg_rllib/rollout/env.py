@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
+from trajorg_analysis.settings.validation import validate
 from trajorg_rllib.rollout.arena import BatchedArena, agent_names
-from trajorg_rllib.study.validation import validate
 
 
 class ArenaEnv(MultiAgentEnv):

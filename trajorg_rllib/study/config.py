@@ -13,14 +13,14 @@ from typing import Any
 
 from pydantic import Field
 
-from trajorg_analysis.declare import Settings, setting
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.settings import AnalysisSettings
-from trajorg_rllib.study.overrides import flattened, merged, parse_yaml, split_overrides
-from trajorg_rllib.study.plugins import checked_name, find
+from trajorg_analysis.settings.analysis import AnalysisSettings
+from trajorg_analysis.settings.declare import Settings, setting
+from trajorg_analysis.settings.overrides import flattened, merged, parse_yaml, split_overrides
+from trajorg_analysis.settings.validation import declarations, unknown, validate
+from trajorg_rllib.study.plugins import checked_name
 from trajorg_rllib.study.presets import preset_names, preset_text
-from trajorg_rllib.study.system import BUILT_IN, System
-from trajorg_rllib.study.validation import declarations, unknown, validate
+from trajorg_rllib.study.system import BUILT_IN, System, find_system
 
 MAX_RUNS = 20_000
 MAX_CONFIG_BYTES = 2**20
@@ -88,10 +88,7 @@ def load_config(source: str | Path | Mapping[str, Any], overrides: Iterable[str]
         tree["system"] = checked_name(name, BUILT_IN)
     except InputError as error:
         raise InputError(f"system: {error}, but is {name!r}") from None
-    system = find(tree["system"], BUILT_IN)
-    if not isinstance(system, System):
-        raise InputError(f"system: {name} is not a trajorg_rllib.System")
-    return _expand(system, tree, grids)
+    return _expand(find_system(tree["system"]), tree, grids)
 
 
 def _read(source: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
-from trajorg_analysis import record_format
+from trajorg_analysis.studies import record_format
 from trajorg_rllib.study.folder import write_whole
 
 

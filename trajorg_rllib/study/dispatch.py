@@ -4,8 +4,8 @@ import math
 import sqlite3
 from pathlib import Path
 
-from trajorg_analysis import record_format
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.studies import record_format
 from trajorg_rllib.study.attempt import Attempt, Report
 from trajorg_rllib.study.config import Config, Run
 from trajorg_rllib.study.folder import StudyFolder

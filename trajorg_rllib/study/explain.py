@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from trajorg_rllib.study.validation import section_of
+from trajorg_analysis.settings.validation import section_of
 
 
 def explained_yaml(

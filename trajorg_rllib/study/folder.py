@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 import yaml
 from filelock import FileLock, Timeout
 
-from trajorg_analysis import record_format
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.settings.validation import declarations
+from trajorg_analysis.studies import record_format
 from trajorg_rllib.study.config import Config
-from trajorg_rllib.study.validation import declarations
 
 LOCK_FILE = ".lock"
 PARTIAL = ".partial"  # ends the name of a file that is still being written
@@ -101,7 +101,7 @@ def _always_swept(config: Config) -> list[str]:
 
 
 def _continued(study_file: Path, config: Config, tracking_uri: str | None) -> dict[str, Any]:
-    from trajorg_analysis.store import named_server
+    from trajorg_analysis.studies.store import named_server
 
     about = read_about(study_file.parent)
     # A setting that is newer than the study was at its default there.

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trajorg_analysis.lookup import find_run
-from trajorg_analysis.record_format import WEIGHTS_FILE
+from trajorg_analysis.studies.lookup import find_run
+from trajorg_analysis.studies.record_format import WEIGHTS_FILE
 from trajorg_rllib.capture.policy import PairPolicy
 from trajorg_rllib.flock.qpolicy import FlockPolicy
 from trajorg_rllib.rollout.arena import agent_names

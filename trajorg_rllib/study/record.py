@@ -7,11 +7,11 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from trajorg_analysis import record_format
+from trajorg_analysis.settings.overrides import flattened
+from trajorg_analysis.studies import record_format
 from trajorg_rllib.study.config import Run
 from trajorg_rllib.study.database import open_database
 from trajorg_rllib.study.folder import StudyFolder, write_whole
-from trajorg_rllib.study.overrides import flattened
 
 MAX_ERROR_LENGTH = 2000
 

@@ -34,7 +34,7 @@ def run_study(
 
     with claim(Path(out), loaded, tracking_uri) as folder:
         from trajorg_analysis.pipeline import analyse
-        from trajorg_analysis.store import read_study
+        from trajorg_analysis.studies.store import read_study
         from trajorg_rllib.study.dispatch import make_runs
 
         failures = make_runs(loaded, folder, cpus, address, storage)

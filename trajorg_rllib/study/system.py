@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
-from trajorg_analysis.declare import Settings
+from trajorg_analysis.errors import InputError
+from trajorg_analysis.settings.declare import Settings
+from trajorg_rllib.study.plugins import find
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a finished run leaves. `trajorg_analysis.record_format` names the tables."""
+    """What a finished run leaves. `trajorg_analysis.studies.record_format` names the tables."""
 
     metrics: dict[str, float]  # under their runs.csv names
     tables: dict[str, pd.DataFrame]
@@ -80,3 +82,11 @@ BUILT_IN = {
     "morse": "trajorg_rllib.particles.settings:MORSE",
     "yukawa": "trajorg_rllib.particles.settings:YUKAWA",
 }
+
+
+def find_system(name: str) -> System:
+    """The system that a config's `system` names."""
+    system = find(name, BUILT_IN)
+    if not isinstance(system, System):
+        raise InputError(f"system: {name} is not a trajorg_rllib.System")
+    return system

@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from trajorg_analysis import record_format
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.studies import record_format
 from trajorg_rllib.study.database import database_uri, point_artifacts_at
 from trajorg_rllib.study.folder import read_about
 

@@ -4,14 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-from trajorg_analysis import record_format
 from trajorg_analysis.animation.episode import read_episode
 from trajorg_analysis.animation.pairs import CaptureScene, pair_frames
 from trajorg_analysis.animation.video import choose_writer, write_video
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.files import read_json
-from trajorg_analysis.lookup import find_run
-from trajorg_analysis.store import Run
+from trajorg_analysis.studies import record_format
+from trajorg_analysis.studies.lookup import find_run
+from trajorg_analysis.studies.store import Run
 
 
 def animate(

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.record_format import TRAJECTORIES
-from trajorg_analysis.store import Run
+from trajorg_analysis.studies.record_format import TRAJECTORIES
+from trajorg_analysis.studies.store import Run
 
 
 class Episode(NamedTuple):

@@ -9,7 +9,7 @@ from PIL import Image
 
 from trajorg_analysis.animation.canvas import BLUE, GREY, ORANGE, Page, View, tint
 from trajorg_analysis.animation.episode import Episode
-from trajorg_analysis.flock.measures import cluster_labels
+from trajorg_analysis.indices.flocking import cluster_labels
 
 EASING = 15  # steps to either side over which the camera's motion is smoothed
 LEAST_HALF_WIDTH = 60.0  # in agent radii

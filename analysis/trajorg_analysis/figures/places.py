@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Polygon
 
+from trajorg_analysis.data.region import Region
 from trajorg_analysis.figures.gallery import GREY, Gallery, colour
 from trajorg_analysis.figures.training import evenly
 from trajorg_analysis.maps import overlap_map
 from trajorg_analysis.measuring import Measured
-from trajorg_analysis.region import Region
 from trajorg_analysis.sources import Source
 
 MAX_POOLED = 50  # samples in one map

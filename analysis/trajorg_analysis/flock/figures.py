@@ -9,11 +9,11 @@ from matplotlib.collections import PatchCollection
 from matplotlib.patches import Circle, Wedge
 
 from trajorg_analysis.figures.gallery import GREY, PALETTE, PANEL, Gallery, colour
-from trajorg_analysis.flock.tables import MEASURES, VIEW
 from trajorg_analysis.flock.variants import Variant
 from trajorg_analysis.intervals import mean_interval
-from trajorg_analysis.record_format import CURVES, TRAJECTORIES
-from trajorg_analysis.store import Run
+from trajorg_analysis.studies.record_format import CURVES, TRAJECTORIES
+from trajorg_analysis.studies.store import Run
+from trajorg_analysis.systems.flock import MEASURES, VIEW
 
 MAX_LINES = 2 * len(PALETTE)
 MAX_POINTS = 300  # of a line

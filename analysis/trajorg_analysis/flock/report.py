@@ -8,12 +8,12 @@ import pandas as pd
 from trajorg_analysis.figures.gallery import Gallery
 from trajorg_analysis.files import write_csv
 from trajorg_analysis.flock.figures import draw_courses, draw_learning, draw_view
-from trajorg_analysis.flock.tables import MEASURES
-from trajorg_analysis.flock.variants import Variant, final_results, gather_variants
+from trajorg_analysis.flock.variants import Variant, gather_variants
 from trajorg_analysis.intervals import mean_interval
 from trajorg_analysis.report.page import counted, flatten, write_page
-from trajorg_analysis.store import Run, Study
+from trajorg_analysis.studies.store import Run, Study
 from trajorg_analysis.summary import CLUSTERS_FILE, RUNS_FILE, Summary
+from trajorg_analysis.systems.flock import MEASURES, final_results
 
 VARIANTS_FILE = "variants.csv"
 MAX_DRAWN = 6  # test arenas with figures, and views of each

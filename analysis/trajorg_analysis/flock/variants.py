@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from trajorg_analysis.files import read_json
-from trajorg_analysis.flock.tables import BASELINES, MEASURES, TESTED, TIME_COURSE
-from trajorg_analysis.record_format import SETTINGS_FILE
-from trajorg_analysis.store import Run
+from trajorg_analysis.studies.record_format import SETTINGS_FILE
+from trajorg_analysis.studies.store import Run
+from trajorg_analysis.systems.flock import BASELINES, MEASURES, TESTED, TIME_COURSE
 
 Courses = NDArray[np.float64]  # (repeats, steps + 1, MEASURES)
 
@@ -34,14 +34,6 @@ class Variant:
     @property
     def courses(self) -> Courses:
         return np.stack(self._means) if self._lone is None else self._lone
-
-
-def final_results(courses: Courses) -> NDArray[np.float64]:
-    """(repeats, MEASURES): the reward over all steps, and the other measures at the last."""
-    results = courses[:, -1].copy()
-    reward = list(MEASURES).index("reward")
-    results[:, reward] = courses[:, 1:, reward].mean(axis=1)
-    return results
 
 
 def gather_variants(runs: Iterable[Run]) -> dict[str, list[Variant]]:

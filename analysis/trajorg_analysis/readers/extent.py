@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trajorg_analysis.data.region import Region
+from trajorg_analysis.data.samples import Track
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.region import Region
-from trajorg_analysis.samples import Track
 
 WILD_SHARE = 0.005  # of the points at each side may be wild
 WILD_GAP = 0.05  # of L: the least empty stretch between wild points and the rest
@@ -36,7 +36,7 @@ def parse_region(region: Region | str | ArrayLike) -> Region:
 
 def infer_region(tracks: Sequence[Track]) -> Region:
     """The box around all points but the wild ones: a few that lie beyond a wide, empty stretch."""
-    xy = np.concatenate([track.xy for track in tracks])
+    xy = np.concatenate([track.positions for track in tracks])
     steps = np.hypot(*np.diff(xy, axis=0).T)
     steps[np.cumsum([len(track.t) for track in tracks[:-1]], dtype=int) - 1] = np.nan
     steps = steps[~np.isnan(steps)]

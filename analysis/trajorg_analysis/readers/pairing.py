@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from trajorg_analysis.data.samples import Sample
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers.groups import Groups, read_groups
 from trajorg_analysis.readers.recording import Individual, Recording
 from trajorg_analysis.readers.wording import count, some
-from trajorg_analysis.samples import Sample
 
 MAX_PAIRS_TOGETHER = 100_000
 
@@ -47,7 +47,7 @@ class Candidate:
             values = {member.columns[title] for member in self.members} - {None}
             joined = "+".join(sorted(map(str, values)))
             columns[title] = joined if len(values) > 1 else next(iter(values), None)
-        return Sample(name, first.track, second.track, columns | self.columns)
+        return Sample(name, (first.track, second.track), columns | self.columns)
 
 
 def find_candidates(

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from trajorg_analysis.data.samples import Track
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers.cells import value
 from trajorg_analysis.readers.points import CARRIED, Points
 from trajorg_analysis.readers.wording import count, some
-from trajorg_analysis.samples import Track
 
 MAX_CONFLICT_SHARE = 0.01  # of an id's points; with more, the id stands for several individuals
 
@@ -28,7 +28,7 @@ class Individual:
 
     def keep(self, points: NDArray[np.bool_]) -> None:
         track = self.track
-        self.track = Track(track.episode[points], track.t[points], track.xy[points])
+        self.track = Track(track.episode[points], track.t[points], track.positions[points])
         self.moments = self.moments[points]
         self.missing += int((~points).sum())
 

@@ -12,6 +12,8 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from trajorg_analysis.data.region import Region
+from trajorg_analysis.data.samples import Scene
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers.cells import label
 from trajorg_analysis.readers.extent import infer_region, parse_region
@@ -22,8 +24,6 @@ from trajorg_analysis.readers.points import Points, Selection, read_points, stac
 from trajorg_analysis.readers.recording import Recording, make_recording
 from trajorg_analysis.readers.table import table_from_array, table_from_file, table_from_frame
 from trajorg_analysis.readers.wording import count
-from trajorg_analysis.region import Region
-from trajorg_analysis.samples import Scene
 
 Source: TypeAlias = str | Path | pd.DataFrame | np.ndarray
 
@@ -186,9 +186,14 @@ def _settle_region(recordings: list[Recording], given: Region | None) -> tuple[R
     wild, example = 0, ""
     low, high = np.reshape(region.bounds, (2, 2))
     for name, individual in seen:
-        inside = ((individual.track.xy >= low) & (individual.track.xy <= high)).all(axis=1)
+        inside = ((individual.track.positions >= low) & (individual.track.positions <= high)).all(
+            axis=1
+        )
         if not inside.all():
-            (x, y), t = individual.track.xy[inside.argmin()], individual.track.t[inside.argmin()]
+            (x, y), t = (
+                individual.track.positions[inside.argmin()],
+                individual.track.t[inside.argmin()],
+            )
             example = example or f"{name}, id {individual.id}, t = {t:.10g}, at {x:.6g},{y:.6g}"
             wild += int((~inside).sum())
             individual.keep(inside)

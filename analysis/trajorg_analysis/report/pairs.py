@@ -13,7 +13,7 @@ from trajorg_analysis.findings import Cluster, Finding
 from trajorg_analysis.measuring import SETTLED_WITHIN, Measured
 from trajorg_analysis.report import wording
 from trajorg_analysis.report.page import TEMPLATES, counted, flatten, write_page
-from trajorg_analysis.settings import AnalysisSettings
+from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.sources import Source
 
 NOTHING_KEPT = "No sample is left to cluster."

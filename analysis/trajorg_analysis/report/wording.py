@@ -10,7 +10,7 @@ from trajorg_analysis.indices import INDEX_NAMES
 from trajorg_analysis.measuring import Measured
 from trajorg_analysis.report.page import counted
 from trajorg_analysis.scaling import MIN_GROUP, NEAR_LIMIT, find_saturated
-from trajorg_analysis.settings import AnalysisSettings
+from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.sources import Source
 
 LEAST_EFFECT = 0.01  # a smaller difference from shuffled partners is not worth a claim

@@ -17,9 +17,9 @@ from urllib.request import url2pathname
 
 import pandas as pd
 
-from trajorg_analysis import record_format as names
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.files import check_format, read_json, read_parquet, read_yaml
+from trajorg_analysis.studies import record_format as names
 
 PAGE_SIZE = 1000
 SQLITE = "sqlite:///"

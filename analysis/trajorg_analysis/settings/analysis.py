@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from trajorg_analysis.declare import Settings, setting
+from trajorg_analysis.settings.declare import Settings, setting
 
 Value = str | bool | int | float
 

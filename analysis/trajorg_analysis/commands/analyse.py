@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from trajorg_rllib.commands import options
+from trajorg_analysis.commands import options
 
 
 def analyse(

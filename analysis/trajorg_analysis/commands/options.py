@@ -8,9 +8,9 @@ import typer
 from trajorg_analysis.errors import InputError
 
 if TYPE_CHECKING:
-    from trajorg_analysis.samples import Scene
-    from trajorg_analysis.settings import AnalysisSettings
-    from trajorg_analysis.store import Study
+    from trajorg_analysis.data.samples import Scene
+    from trajorg_analysis.settings.analysis import AnalysisSettings
+    from trajorg_analysis.studies.store import Study
 
 LEFT_OUT_SHOWN = 30
 
@@ -73,7 +73,7 @@ _READING = [
 
 def open_sources(sources: list[str], options: dict[str, Any]) -> list["Scene | Study | Path"]:
     """Studies, earlier analyses' folders, and one scene of all files. `options` are by name."""
-    from trajorg_analysis.record_format import STUDY_FILE
+    from trajorg_analysis.studies.record_format import STUDY_FILE
 
     uris = [source for source in sources if "://" in source or source.startswith("file:")]
     paths = [Path(source) for source in sources if source not in uris]
@@ -97,7 +97,7 @@ def open_sources(sources: list[str], options: dict[str, Any]) -> list["Scene | S
 
     opened: list[Scene | Study | Path] = [_read_files(files, reading)] if files else []
     if folders or uris:
-        from trajorg_analysis.store import read_experiment, read_study
+        from trajorg_analysis.studies.store import read_experiment, read_study
 
         opened += [read_study(each) if (each / STUDY_FILE).exists() else each for each in folders]
         opened += [read_experiment(uri, options["experiment"], options["filter"]) for uri in uris]
@@ -125,9 +125,9 @@ def echo_left_out(reasons: dict[str, str]) -> None:
 
 def analysis_settings(overrides: list[str] | None, below: dict[str, Any]) -> "AnalysisSettings":
     """`--set` on top of `below`. What neither names stays unset, for a study's own to fill."""
-    from trajorg_analysis.settings import AnalysisSettings
-    from trajorg_rllib.study.overrides import parse_overrides
-    from trajorg_rllib.study.validation import validate
+    from trajorg_analysis.settings.analysis import AnalysisSettings
+    from trajorg_analysis.settings.overrides import parse_overrides
+    from trajorg_analysis.settings.validation import validate
 
     given = parse_overrides(each.removeprefix("analysis.") for each in overrides or [])
     return validate(AnalysisSettings, below | given)

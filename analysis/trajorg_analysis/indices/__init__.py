@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trajorg_analysis.data.region import ROUNDING, Region
+from trajorg_analysis.data.samples import Sample, Track
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.jit import kernel
-from trajorg_analysis.region import ROUNDING, Region
-from trajorg_analysis.samples import Sample, Track
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -94,7 +94,7 @@ class Episodes:
         x, y = np.ascontiguousarray(self.xy.T)
         _count_reached(x, y, self.spans, is_long, radius, reached)
         for episode in np.flatnonzero(is_long):
-            from trajorg_analysis.reach import mutual_reach
+            from trajorg_analysis.indices.reach import mutual_reach
 
             first, second = (self.xy[start:stop] for start, stop in self.spans[episode])
             reached[episode] = mutual_reach(first, second, radius)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.record_format import STUDY_FILE
-from trajorg_analysis.store import Run, read_study
+from trajorg_analysis.studies.record_format import STUDY_FILE
+from trajorg_analysis.studies.store import Run, read_study
 
 NAMES_SHOWN = 4
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from trajorg_analysis.commands import options
 from trajorg_analysis.errors import InputError
-from trajorg_rllib.commands import options
 
 
 def indices(

@@ -1,0 +1,1 @@
+"""How settings are declared, typed and checked. Light to import."""

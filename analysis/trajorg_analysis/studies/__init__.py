@@ -1,0 +1,1 @@
+"""Stored studies: their format, and how their runs are read."""

@@ -5,16 +5,16 @@ from typing import Any
 
 # Imported on first use, so that the command line starts without Ray or torch.
 _EXPORTS = {
-    "CaptureEnv": "trajorg_rllib.capture.env",
-    "FlockEnv": "trajorg_rllib.flock.env",
+    "CaptureEnv": "trajorg_rllib.arenas.capture.env",
+    "FlockEnv": "trajorg_rllib.arenas.flock.env",
     "load_policy": "trajorg_rllib.study.policies",
     "ray_session": "trajorg_rllib.study.ray_session",
     "run_study": "trajorg_rllib.study.run",
     # For a system of one's own.
-    "ArenaEnv": "trajorg_rllib.rollout.env",
-    "BatchedArena": "trajorg_rllib.rollout.arena",
-    "PairJob": "trajorg_rllib.capture.job",
-    "PairSettings": "trajorg_rllib.capture.settings",
+    "ArenaEnv": "trajorg_rllib.arenas.env",
+    "BatchedArena": "trajorg_rllib.arenas.batched",
+    "PairJob": "trajorg_rllib.systems.ppo_job",
+    "PairSettings": "trajorg_rllib.arenas.capture.settings",
     "Settings": "trajorg_analysis.settings.declare",
     "System": "trajorg_rllib.study.system",
     "setting": "trajorg_analysis.settings.declare",

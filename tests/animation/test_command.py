@@ -14,8 +14,8 @@ from trajorg_analysis.animation.canvas import BLUE, HEADER, INK, ORANGE, SIDE
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.studies import record_format
 from trajorg_analysis.studies.store import read_study
-from trajorg_rllib.capture.arena import CaptureArena
-from trajorg_rllib.rollout.play import play
+from trajorg_rllib.arenas.capture.arena import CaptureArena
+from trajorg_rllib.policies.play import play
 from trajorg_rllib.study.config import load_config
 from trajorg_rllib.study.dispatch import make_runs
 from trajorg_rllib.study.folder import claim

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trajorg_rllib import CaptureEnv
-from trajorg_rllib.capture import layouts
-from trajorg_rllib.capture.arena import CaptureArena
-from trajorg_rllib.capture.physics import time_costs
-from trajorg_rllib.capture.settings import ArenaSettings
-from trajorg_rllib.rollout.play import play
+from trajorg_rllib.arenas.capture import layouts
+from trajorg_rllib.arenas.capture.arena import CaptureArena
+from trajorg_rllib.arenas.capture.physics import time_costs
+from trajorg_rllib.arenas.capture.settings import ArenaSettings
+from trajorg_rllib.policies.play import play
 
 UP = math.pi / 2
 MODES = ["cooperative", "mixed", "competitive"]

@@ -7,11 +7,11 @@ from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 
 from trajorg_rllib import CaptureEnv
-from trajorg_rllib.capture.advantages import estimate_advantages
-from trajorg_rllib.capture.algorithm import AGENTS, own_policy, pair_ppo_config
-from trajorg_rllib.capture.learner import RecipeLearner, learning_rate
-from trajorg_rllib.capture.settings import CAPTURE, CaptureSettings
-from trajorg_rllib.rollout.streams import stream
+from trajorg_rllib.algorithms.ppo.advantages import estimate_advantages
+from trajorg_rllib.algorithms.ppo.algorithm import AGENTS, own_policy, pair_ppo_config
+from trajorg_rllib.algorithms.ppo.learner import RecipeLearner, learning_rate
+from trajorg_rllib.arenas.capture.settings import CAPTURE, CaptureSettings
+from trajorg_rllib.streams import stream
 from trajorg_rllib.study.storage import Storage
 
 pytestmark = pytest.mark.usefixtures("ray_started")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trajorg_rllib.flock.arena import FlockArena
-from trajorg_rllib.flock.settings import FlockArenaSettings
+from trajorg_rllib.arenas.flock.arena import FlockArena
+from trajorg_rllib.arenas.flock.settings import FlockArenaSettings
 
 
 def arena_with(positions, headings=None, **settings):

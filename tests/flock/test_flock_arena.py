@@ -4,8 +4,8 @@ from pydantic import ValidationError
 
 from flock.flock_references import arena_with, random_scene, views_of
 from trajorg_analysis.errors import InputError
-from trajorg_rllib.flock.arena import FlockArena
-from trajorg_rllib.flock.settings import FlockArenaSettings, FlockSettings
+from trajorg_rllib.arenas.flock.arena import FlockArena
+from trajorg_rllib.arenas.flock.settings import FlockArenaSettings, FlockSettings
 
 
 def step(arena, actions):

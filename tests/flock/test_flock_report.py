@@ -8,9 +8,9 @@ from scipy import stats
 from trajorg_analysis.flock.report import analyse_flock
 from trajorg_analysis.studies.record_format import ERROR_TAG, SETTINGS_FILE, SWEPT_TAG
 from trajorg_analysis.studies.store import Run, Study
-from trajorg_rllib.flock.play import play_tests
-from trajorg_rllib.flock.policies import BASELINES
-from trajorg_rllib.flock.settings import FlockSettings
+from trajorg_rllib.arenas.flock.baselines import BASELINES
+from trajorg_rllib.arenas.flock.settings import FlockSettings
+from trajorg_rllib.systems.flock_tests import play_tests
 
 ODD_NAME = "<b>$x$"
 

@@ -7,12 +7,12 @@ from ray.rllib.algorithms.dqn import DQNConfig
 
 from trajorg_analysis.errors import InputError
 from trajorg_rllib import FlockEnv
-from trajorg_rllib.flock import algorithm
-from trajorg_rllib.flock.algorithm import MODULE, flock_dqn_config
-from trajorg_rllib.flock.learner import FusedQLearner, QLearner
-from trajorg_rllib.flock.network import Q_PAIRS
-from trajorg_rllib.flock.qpolicy import FlockPolicy
-from trajorg_rllib.flock.settings import FLOCK, FlockSettings
+from trajorg_rllib.algorithms.dqn import algorithm
+from trajorg_rllib.algorithms.dqn.algorithm import MODULE, flock_dqn_config
+from trajorg_rllib.algorithms.dqn.learner import FusedQLearner, QLearner
+from trajorg_rllib.algorithms.dqn.networks import Q_PAIRS
+from trajorg_rllib.arenas.flock.settings import FLOCK, FlockSettings
+from trajorg_rllib.policies.greedy import FlockPolicy
 
 pytestmark = pytest.mark.usefixtures("ray_started")
 

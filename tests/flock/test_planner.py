@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from flock.flock_references import exact_cover, random_scene
-from trajorg_rllib.flock.planner import count_futures
-from trajorg_rllib.flock.settings import FlockArenaSettings
+from trajorg_rllib.arenas.flock.planner import count_futures
+from trajorg_rllib.arenas.flock.settings import FlockArenaSettings
 
 MOVES = [(0, 10), (0, 8), (0, 12), (0.2, 10), (-0.2, 10)]
 

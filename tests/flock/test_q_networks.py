@@ -5,11 +5,11 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trajorg_rllib.flock.algorithm import temperature
-from trajorg_rllib.flock.fused import boltzmann, choose, evaluate
-from trajorg_rllib.flock.network import Q_PAIRS, QNetworks
-from trajorg_rllib.flock.qpolicy import FlockPolicy
-from trajorg_rllib.flock.settings import DQNSettings
+from trajorg_rllib.algorithms.dqn.algorithm import temperature
+from trajorg_rllib.algorithms.dqn.fused_update import boltzmann, choose, evaluate
+from trajorg_rllib.algorithms.dqn.networks import Q_PAIRS, QNetworks
+from trajorg_rllib.arenas.flock.settings import DQNSettings
+from trajorg_rllib.policies.greedy import FlockPolicy
 
 SWAPPED = [0, 1, 2, 4, 3]
 

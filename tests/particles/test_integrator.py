@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 from trajorg_analysis.errors import InputError
-from trajorg_rllib.particles.integrator import integrate
-from trajorg_rllib.particles.job import draw_start
-from trajorg_rllib.particles.potentials import energy_and_repulsion
-from trajorg_rllib.particles.settings import MorseParticles, YukawaParticles
+from trajorg_rllib.arenas.particles.integrator import integrate
+from trajorg_rllib.arenas.particles.potentials import energy_and_repulsion
+from trajorg_rllib.arenas.particles.settings import MorseParticles, YukawaParticles
+from trajorg_rllib.systems.particles import draw_start
 
 
 def morse(depth, r):

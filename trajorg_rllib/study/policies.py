@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from trajorg_analysis.studies.lookup import find_run
 from trajorg_analysis.studies.record_format import WEIGHTS_FILE
-from trajorg_rllib.capture.policy import PairPolicy
-from trajorg_rllib.flock.qpolicy import FlockPolicy
-from trajorg_rllib.rollout.arena import agent_names
+from trajorg_rllib.arenas.batched import agent_names
+from trajorg_rllib.policies.greedy import FlockPolicy
+from trajorg_rllib.policies.stochastic import PairPolicy
 
 
 def load_policy(study: str | Path, run: str | None = None) -> Callable[[Any], Any]:

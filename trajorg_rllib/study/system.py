@@ -77,10 +77,10 @@ class System:
 
 
 BUILT_IN = {
-    "capture": "trajorg_rllib.capture.settings:CAPTURE",
-    "flock": "trajorg_rllib.flock.settings:FLOCK",
-    "morse": "trajorg_rllib.particles.settings:MORSE",
-    "yukawa": "trajorg_rllib.particles.settings:YUKAWA",
+    "capture": "trajorg_rllib.arenas.capture.settings:CAPTURE",
+    "flock": "trajorg_rllib.arenas.flock.settings:FLOCK",
+    "morse": "trajorg_rllib.arenas.particles.settings:MORSE",
+    "yukawa": "trajorg_rllib.arenas.particles.settings:YUKAWA",
 }
 
 

@@ -1,0 +1,1 @@
+"""RLlib algorithms for batched arenas. They know an arena's spaces, not its rules."""

@@ -1,0 +1,1 @@
+"""Turley's DQN, for any arena with discrete actions."""

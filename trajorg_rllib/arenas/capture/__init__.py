@@ -1,0 +1,1 @@
+"""Two agents that capture targets and exit (Li et al.)."""

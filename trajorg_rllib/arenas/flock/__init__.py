@@ -1,0 +1,1 @@
+"""A flock that sees only silhouettes (Turley)."""

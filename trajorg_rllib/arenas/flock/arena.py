@@ -1,0 +1,136 @@
+"""Turley's flock: unit discs in the open plane that see only each other's silhouettes."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trajorg_analysis.errors import InputError
+from trajorg_analysis.jit import kernel
+from trajorg_rllib.arenas.batched import BatchedArena, scene_arrays
+from trajorg_rllib.arenas.flock.moves import ACTIONS, move_table
+from trajorg_rllib.arenas.flock.retina import Doubles, Retina, look, make_retina
+from trajorg_rllib.arenas.flock.rewards import Flock
+from trajorg_rllib.arenas.flock.settings import FlockArenaSettings
+
+BOX_PER_AGENT = (1.0, 5.0)  # the slides' L ~ U(N, 5N)
+HEADING_SPREAD = 3.0  # in turns of Δθ
+
+
+class FlockArena(BatchedArena):
+    settings_type = FlockArenaSettings
+
+    def __init__(self, settings: FlockArenaSettings, arenas: int, rng: np.random.Generator) -> None:
+        super().__init__(
+            arenas,
+            rng,
+            agents=settings.agents,
+            observation_space=gymnasium.spaces.Box(0, 1, (settings.inputs,), np.float32),
+            action_space=gymnasium.spaces.Discrete(ACTIONS),
+        )
+        self.settings = settings
+        self.steps = np.zeros(arenas, np.int64)
+        self.actions = np.zeros((self.agents, arenas), np.int64)
+        self.opacity = np.zeros((self.agents, arenas))
+        self.touching = np.zeros((self.agents, arenas), np.bool_)
+        self._moves = move_table(settings)
+        self._retina = tuple(make_retina(self.agents, settings.sensors))
+        self._reward = settings.reward_function()
+        views = self.observations.reshape(self.agents, arenas, settings.memory, settings.sensors)
+        self._seen = views, self.opacity, self.touching, self.positions, self.headings
+        self.flocks = [self._flock(arena) for arena in range(arenas)]
+
+    def _flock(self, arena: int) -> Flock:
+        parts: list[Any] = [array[:, arena] for array in (*self._seen, self.actions)]
+        for part in parts:
+            part.flags.writeable = False
+        return Flock._make([*parts, self.settings])
+
+    def restart(self, which: NDArray[np.bool_]) -> None:
+        for arena in np.flatnonzero(which):
+            box = self.settings.box
+            side = self.agents * self.rng.uniform(*BOX_PER_AGENT) if isinstance(box, str) else box
+            self.positions[:, arena] = self.rng.uniform(0, side, (self.agents, 2))
+            spread = HEADING_SPREAD * self.settings.turn
+            self.headings[:, arena] = self.rng.normal(0, spread, self.agents)
+            self.steps[arena], self.truncated[arena] = 0, False
+            _observe(self._retina, *self._seen, int(arena), True)
+
+    def set_scene(self, scene: Mapping[str, ArrayLike]) -> None:
+        shapes = {"positions": (self.agents, 2), "headings": (self.agents,)}
+        for name, array in scene_arrays(scene, shapes).items():
+            getattr(self, name)[...] = array[:, None]
+        for arena in range(self.arenas):
+            _observe(self._retina, *self._seen, arena, True)
+
+    def step(self, actions: NDArray[Any]) -> None:
+        self.actions[...] = actions
+        _move(self.positions, self.headings, self.actions, self._moves)
+        for arena, flock in enumerate(self.flocks):
+            _observe(self._retina, *self._seen, arena, False)
+            self.rewards[:, arena] = self._score(flock)
+            self.steps[arena] += 1
+            self.truncated[arena] = self.steps[arena] >= self.settings.episode_length
+
+    def _score(self, flock: Flock) -> Doubles | float:
+        rewards = np.asarray(self._reward(flock), np.float64)
+        if rewards.shape != (self.agents,):
+            raise InputError(
+                f"the reward {self.settings.reward} must return one number per agent, "
+                f"shape ({self.agents},), not {rewards.shape}"
+            )
+        total = _total(rewards)
+        if not math.isfinite(total):
+            raise FloatingPointError(f"the reward {self.settings.reward} returned NaN or infinity")
+        return total / self.agents if self.settings.utilitarian else rewards
+
+
+@kernel
+def _total(values: Doubles) -> float:
+    """A sum at a tenth of the cost of calling NumPy's."""
+    return values.sum()
+
+
+@kernel
+def _move(positions: Doubles, headings: Doubles, actions: NDArray, moves: Doubles) -> None:
+    if actions.min() < 0 or actions.max() >= ACTIONS:
+        raise ValueError("a flock's actions are 0 to 4")
+    for agent in range(actions.shape[0]):
+        for arena in range(actions.shape[1]):
+            action = actions[agent, arena]
+            heading = headings[agent, arena] + moves[action, 0]
+            headings[agent, arena] = heading
+            positions[agent, arena, 0] += moves[action, 1] * math.cos(heading)
+            positions[agent, arena, 1] += moves[action, 1] * math.sin(heading)
+
+
+@kernel
+def _observe(
+    room: tuple,
+    views: NDArray[np.float32],
+    opacity: Doubles,
+    touching: NDArray[np.bool_],
+    positions: Doubles,
+    headings: Doubles,
+    arena: int,
+    first: bool,
+) -> None:
+    """Push a new view into each agent's memory. The `first` view fills all of it."""
+    retina = Retina(*room)  # Numba is slow to take a named tuple from Python
+    agents, _, memory, sensors = views.shape
+    xs, ys = positions[:, arena, 0].copy(), positions[:, arena, 1].copy()
+    view = np.empty(sensors, np.float32)
+    for agent in range(agents):
+        x, y, heading = xs[agent], ys[agent], headings[agent, arena]
+        touching[agent, arena] = look(retina, xs, ys, agent, x, y, heading, view)
+        for age in range(memory - 1, -1, -1):
+            source = view if first or age == 0 else views[agent, arena, age - 1]
+            for sensor in range(sensors):
+                views[agent, arena, age, sensor] = source[sensor]
+        on = 0
+        for sensor in range(sensors):
+            on += view[sensor] > 0
+        opacity[agent, arena] = on / sensors

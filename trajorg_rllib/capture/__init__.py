@@ -1,1 +1,0 @@
-"""Two agents that capture targets and exit, trained by PPO (Li et al.)."""

@@ -1,1 +1,0 @@
-"""A flock that sees only silhouettes, trained by DQN (Turley)."""

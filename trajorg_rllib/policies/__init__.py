@@ -1,0 +1,1 @@
+"""Trained policies as objects: acting, their file, and playing episodes."""

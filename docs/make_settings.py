@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from trajorg_analysis.settings.validation import declarations
+from trajorg_analysis.settings.declare import declarations
 from trajorg_rllib.study.config import StudySettings
 from trajorg_rllib.study.explain import source
 from trajorg_rllib.study.plugins import find

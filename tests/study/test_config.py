@@ -1,15 +1,22 @@
 import os
+import re
 import subprocess
 import sys
+from typing import Any, Literal
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from trajorg_analysis import InputError
+from trajorg_analysis.settings.analysis import AnalysisSettings
+from trajorg_analysis.settings.declare import Settings, setting
+from trajorg_analysis.settings.overrides import flattened, parse_overrides
+from trajorg_analysis.settings.validation import validate
 from trajorg_rllib.study.config import config_model, load_config
 from trajorg_rllib.study.explain import explained_yaml
 from trajorg_rllib.study.presets import preset_names
+from trajorg_rllib.study.system import System
 
 CLEAN = "seeds: 2\nppo:\n  lr: 3e-4\n  episodes: 1000\nsweep:\n  arena.mode: [mixed, competitive]\n"
 
@@ -32,13 +39,26 @@ def from_text(tmp_path, text, encoding="utf-8"):
         ("sweep.arena.targets=[1, 0]", "arena.targets: should be greater than or equal to 1"),
         ("arena.mode=friendly", "arena.mode: should be 'cooperative', 'mixed' or 'competitive'"),
         ("arena.layout=ring", "arena.layout: should be uniform, gaussian"),
-        ("arena.layout=nowhere:ring", "arena.layout: cannot be imported"),
+        ("arena.layout=nowhere:ring", "arena.layout: nowhere:ring cannot .* to PYTHONPATH$"),
         ("arena.exit=[0.5, 2]", "arena.exit: should be less than or equal to 1"),
         ("arena=3", "arena: should be a section"),
         ("ppo.lr=-1", "ppo.lr: should be greater than 0"),
         ("ppo.lr=.nan", "ppo.lr"),
         ("ppo.gamma=0,99", "ppo.gamma: should be a valid number"),
-        ("ppo.epochs=yes", "ppo.epochs: should not be true or false"),
+        ("ppo.epochs=true", "ppo.epochs: should not be true or false"),
+        ("ppo.epochs=yes", "ppo.epochs: should be a whole number, but is 'yes'"),
+        ("ppo.hidden=32", "ppo.hidden: should be a list, but is 32"),
+        ("ppo.hidden=[]", r"ppo.hidden: should have at least 1 item, but is \[\]"),
+        ("ppo.learning_rate=1", "unknown setting ppo.learning_rate; ppo has .*lr, "),
+        ("arena.agents=3", "unknown setting arena.agents; arena has mode, "),
+        ("colour=red", "unknown setting colour; the choices are system, seed, "),
+        ("arena.lenght=3", "the nearest valid one is arena.episode_length"),
+        ("sweep.ppo.hidden=[32,64]", r"is itself a list.* write \[\[32,64\]\]"),
+        ("seeds=[1,2]", "seeds: should be a whole number"),
+        ("system=my_lab/hunt.py:Hunt", "system: should name a module and not a file"),
+        ("system=json.py:Hunt", "leave out the .py"),
+        ("system=json.hunt:Hunt", "the package json has no module hunt"),
+        ("system=json:Hunt", "__init__.py has no Hunt"),
         ("ppo.epochs=2.5", "ppo.epochs"),
         ("ppo.arenas=5", r"buffer \(2048\) should be a multiple of arenas \(5\)"),
         ("system=flocks", "system: should be capture, flock"),
@@ -57,6 +77,9 @@ def test_a_bad_setting_is_refused_by_name(override, message):
         ("seeds: 1\narena: {mode: mixed\n", "line 3: broken YAML"),
         ("arena:\n\tmode: mixed\n", "line 2: broken YAML"),
         ("seeds: 1\nSeeds: 2\n", "seeds is given twice"),
+        ("seeds: 1\nseeds: 2\n", 'line 2: .*duplicate key "seeds"'),
+        ("ppo.lr: 1\nppo: {LR: 2}\n", "ppo.lr is given twice"),
+        ("sweep: {ppo.lr: [1], ppo: {lr: [2]}}\n", "sweep.ppo.lr is given twice"),
         ("- 1\n", "should hold settings"),
         ("seeds: !!python/object/apply:os.getpid []\n", "broken YAML"),
     ],
@@ -147,3 +170,131 @@ def test_a_printed_config_is_utf8_in_any_locale():
     command = [sys.executable, "-m", "trajorg_rllib", "configs", "capture"]
     printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert "Discount γ." in printed.decode("utf-8")
+
+
+def test_names_and_seeds_are_those_of_release_0_1_0():
+    sweep = {"arena.mode": ["MIXED"], "ppo.lr": [1e-4], "ppo.hidden": [[32, 8]], "arena.speed": [2]}
+    runs = load_config({"seed": 7, "seeds": 2, "sweep": sweep}).runs
+    label = "mode=mixed,speed=2.0,ppo.hidden=[32,8],ppo.lr=0.0001"
+    assert [(run.name, run.seed) for run in runs] == [
+        (f"{label},run=0", 993503),
+        (f"{label},run=1", 764051),
+    ]
+
+
+@pytest.mark.parametrize(
+    "override",
+    ["arena.targets=[5, 20]", "arena.mode=[Mixed, competitive]", "ppo.hidden=[[8], [4]]"],
+)
+def test_the_advice_for_a_list_without_sweep_works(override):
+    with pytest.raises(InputError, match="takes one value") as refusal:
+        load_config("capture", [override])
+    advice = re.search(r"'(sweep.*)'", str(refusal.value))[1]
+    assert len(load_config("capture", [advice]).runs) == 2
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("import json\n\njson.loads('{')\n", r"JSONDecodeError: .*\(.*broken_lab.py, line 3\)$"),
+        ("x = 1\ndef (\n", r"SyntaxError: .*\(.*broken_lab.py, line 2\)$"),
+        ("import absent_package\n", r"named 'absent_package' \(.*broken_lab.py, line 1\)$"),
+    ],
+)
+@pytest.mark.parametrize("key", ["system", "arena.layout"])
+def test_an_error_in_a_users_module_names_its_line(key, code, message, tmp_path, monkeypatch):
+    (tmp_path / "broken_lab.py").write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(InputError, match=f"^{key}: .*{message}"):
+        load_config("capture", [f"{key}=broken_lab:thing"])
+
+
+def test_a_module_in_the_working_folder_gets_its_pythonpath(tmp_path, monkeypatch):
+    (tmp_path / "nearby_lab.py").touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [folder for folder in sys.path if folder])
+    with pytest.raises(InputError, match=re.escape(f"PYTHONPATH={tmp_path}")):
+        load_config("capture", ["system=nearby_lab:HUNT"])
+
+
+class Wrapped(Settings):
+    T: float = setting(1.0, "A temperature.")
+    t: float = setting(0.0, "A time.")
+    options: dict[str, Any] = setting({}, "Passed on as they are.")
+    roles: Literal["shared"] | dict[str, list[int]] = setting("shared", "Who shares.")
+
+
+class WrappedSettings(Settings):
+    arena: Wrapped = Wrapped()
+
+
+@pytest.fixture
+def wrapped(monkeypatch):
+    """The start of a config whose system has settings that are dicts."""
+    module = type(sys)("wrapped")
+    module.SYSTEM = System(WrappedSettings, "wrapped:Job")
+    monkeypatch.setitem(sys.modules, "wrapped", module)
+    return {"system": "wrapped:SYSTEM"}
+
+
+def test_users_names_keep_their_case_and_settings_take_any(wrapped):
+    given = parse_overrides(["GROUPS={Treatment: [[A]]}", "groups.Day.1=[[no]]", "Cell_Size=.5"])
+    analysis = validate(AnalysisSettings, given)
+    assert analysis.groups == {"Treatment": [["A"]], "Day.1": [["no"]]}
+    assert analysis.cell_size == 0.5
+    config = load_config(wrapped, ["Arena.OPTIONS={N: 3, n: 4}", "arena.T=2", "arena.t=3"])
+    assert config.runs[0].settings["arena"] == {
+        "T": 2,
+        "t": 3,
+        "options": {"N": 3, "n": 4},
+        "roles": "shared",
+    }
+    grouped = load_config("paper", ["analysis.groups={ARENA.Layout: [[dual]]}"])
+    assert grouped.values["analysis"]["groups"] == {"arena.layout": [["dual"]]}
+
+
+def test_a_dict_is_replaced_whole_or_changed_by_entry(wrapped):
+    source = wrapped | {"arena": {"options": {"N": 3, "walls": {"Top": True}}}}
+
+    def options(*overrides):
+        return load_config(source, overrides).fixed_settings()["arena.options"]
+
+    assert options("arena.options.N=5") == {"N": 5, "walls": {"Top": True}}
+    assert options("arena.options={N: .inf}") == {"N": float("inf")}
+    assert options("arena.options={}") == {}
+    assert flattened({"arena": {"options": {}}}) == {"arena.options": {}}
+
+
+@pytest.mark.parametrize(
+    "sweep", [{"arena.options.N": [3, 4]}, {"arena": {"options": {"N": [3, 4]}}}]
+)
+def test_an_entry_of_a_dict_can_be_swept(wrapped, sweep):
+    source = wrapped | {"arena": {"options": {"steps": 9}}, "sweep": sweep}
+    config = load_config(source)
+    assert [run.name for run in config.runs] == ["options.N=3,run=0", "options.N=4,run=0"]
+    assert config.runs[1].settings["arena"]["options"] == {"steps": 9, "N": 4}
+    assert config.always_swept == ["arena.options.N"]
+    assert config.fixed_settings()["arena.options"] == {"steps": 9}
+    for override in ("arena.options.N=4", "arena.options={steps: 9, N: 4}"):
+        assert load_config(source, [override]).runs == config.runs[1:]
+
+
+def test_whole_dicts_can_be_swept_and_printed(wrapped, tmp_path):
+    overrides = ["sweep.arena.roles=[shared, {B: [1], A: [0]}]", "arena.options={N: .inf, s: 'é,'}"]
+    config = load_config(wrapped, overrides)
+    assert config.runs[1].name == 'roles={"A":[0],"B":[1]},run=0'
+    assert "arena.roles" not in config.fixed_settings()
+    text = "\n".join(explained_yaml(config_model(config.system), config.values))
+    assert from_text(tmp_path, text) == config
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("arena.roles=each", "arena.roles: should be 'shared', or a dict .*, but is 'each'"),
+        ("arena.roles={A: [x]}", "arena.roles: should be a whole number, but is 'x'"),
+    ],
+)
+def test_a_setting_with_two_forms_is_refused_for_the_one_that_was_meant(wrapped, override, message):
+    with pytest.raises(InputError, match=message):
+        load_config(wrapped, [override])

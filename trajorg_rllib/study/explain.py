@@ -1,13 +1,15 @@
 """Write settings out with the explanations from their declarations."""
 
-import json
+import sys
 from collections.abc import Iterator, Mapping
+from io import StringIO
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
+from ruamel.yaml import YAML
 
-from trajorg_analysis.settings.validation import section_of
+from trajorg_analysis.settings.declare import section_of
 
 
 def explained_yaml(
@@ -20,10 +22,20 @@ def explained_yaml(
             yield from explained_yaml(section, values[name], indent + "  ")
         else:
             yield f"{indent}# {field.description} [{source(field)}]"
-            given = (
-                f"{name}: {json.dumps(values[name])}" if name in values else f"# {name} is swept"
-            )
-            yield indent + given
+            if name in values:
+                yield indent + _yaml_line(name, values[name])
+            else:
+                yield f"{indent}# {name} is swept"
+
+
+def _yaml_line(name: str, value: Any) -> str:
+    writer = YAML(typ="safe", pure=True)
+    writer.default_flow_style = True
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.width = sys.maxsize
+    text = StringIO()
+    writer.dump({name: value}, text)
+    return text.getvalue().strip().removeprefix("{").removesuffix("}")
 
 
 def source(field: FieldInfo) -> str:

@@ -25,8 +25,8 @@ from trajorg_analysis.settings.overrides import (
     with_value,
 )
 from trajorg_analysis.settings.validation import Model, SettingError, unknown, validate, worded
+from trajorg_rllib.plugins import checked_name
 from trajorg_rllib.study.grids import Grid, narrowed, path_of, read_grids
-from trajorg_rllib.study.plugins import checked_name
 from trajorg_rllib.study.presets import preset_names, preset_text
 from trajorg_rllib.study.system import BUILT_IN, System, find_system
 
@@ -38,7 +38,9 @@ SEED_RANGE = 10**6
 class StudySettings(Settings):
     """The keys that every config has, beside its system's sections."""
 
-    system: str = setting("capture", "capture, flock, morse, yukawa, pettingzoo or your_package:ArenaClass.")
+    system: str = setting(
+        "capture", "capture, flock, morse, yukawa, pettingzoo or your_package:ArenaClass."
+    )
     seed: int = setting(0, "The master seed, from which each run's seed follows.", ge=0)
     seeds: int = setting(1, "Runs at each point of the sweep.", ge=1)
     sweep: Any = setting({}, "Dotted key to a list of values; or a list of such grids.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.settings.declare import Settings
-from trajorg_rllib.study.plugins import find
+from trajorg_rllib.plugins import find
 
 if TYPE_CHECKING:
     import pandas as pd

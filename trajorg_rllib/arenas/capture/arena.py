@@ -13,7 +13,7 @@ from trajorg_rllib.arenas.batched import BatchedArena, scene_arrays
 from trajorg_rllib.arenas.capture import physics
 from trajorg_rllib.arenas.capture.physics import NOBODY
 from trajorg_rllib.arenas.capture.settings import LAYOUTS, ArenaSettings
-from trajorg_rllib.study.plugins import find
+from trajorg_rllib.plugins import find
 
 SCENES_AHEAD = 256  # drawn at once, so that a layout can be plain NumPy and still cost nothing
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from trajorg_analysis.settings.declare import Settings, setting
-from trajorg_rllib.study.plugins import checked_name
+from trajorg_rllib.plugins import checked_name
 from trajorg_rllib.study.system import System
 
 LAYOUTS = {

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from trajorg_analysis.settings.declare import Settings, setting
 from trajorg_analysis.studies.record_format import STUDY_FILE
-from trajorg_rllib.study.plugins import checked_name, find
+from trajorg_rllib.plugins import checked_name, find
 from trajorg_rllib.study.system import System
 
 MAX_AGENTS = 1_000

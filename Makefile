@@ -31,7 +31,7 @@ benchmark: $(INSTALLED)
 	.venv/rejax/bin/pip install --quiet rejax==0.1.3 gymnax==0.0.9 jax==0.10.2
 	$(BIN)/python benchmarks/speed.py .venv/rejax/bin/python
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(INSTALLED): pyproject.toml constraints.txt $(wildcard requirements*.txt analysis/requirements*.txt)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "trajorg needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'

@@ -10,29 +10,20 @@ from trajorg_analysis.commands import options
 from trajorg_analysis.errors import InputError
 
 
+@options.reads
 def indices(
     sources: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
             metavar="SOURCE...", help="Trajectory files, study folders, or a tracking URI"
         ),
-    ],
-    groups: options.Groups = None,
-    together: options.Together = None,
-    individuals: options.Individuals = None,
-    one_recording: options.OneRecording = False,
-    region: options.Region = None,
-    format: options.Format = None,
-    columns: options.Columns = None,
-    body_parts: options.BodyParts = None,
-    min_confidence: options.MinConfidence = None,
-    missing: options.Missing = None,
-    experiment: options.Experiment = None,
-    filter: options.Filter = None,
+    ] = None,
+    *,
     overrides: options.Overrides = None,
+    reading: options.Reading,
 ) -> None:
     """Print each pair's coverage, overlap and spreading as CSV."""
-    opened = options.open_sources(sources, locals())
+    opened = options.open_sources(sources, reading)
 
     from trajorg_analysis.files import write_csv
     from trajorg_analysis.index_table import index_table

@@ -1,5 +1,14 @@
-"""The options that `analyse` and `indices` share, and the sources and settings that they give."""
+"""The options that say where trajectories are and how to read them, declared once.
 
+A command takes them all by having a parameter `reading: Reading`, and the decorator `reads`.
+"""
+
+import inspect
+import re
+import shlex
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, fields, replace
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,104 +21,163 @@ if TYPE_CHECKING:
     from trajorg_analysis.settings.analysis import AnalysisSettings
     from trajorg_analysis.studies.store import Study
 
-LEFT_OUT_SHOWN = 30
+LINES_SHOWN = 30  # of a list on standard error
 
 
-def _option(metavar: str, about: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=about)
+def _option(metavar: str, about: str) -> Any:
+    return typer.Option(metavar=metavar, help=about)
 
 
-Groups = Annotated[
-    list[Path] | None,
-    _option("FILE", "The ids of a group on each line; once for each trajectory file"),
-]
-Together = Annotated[
-    int | None, _option("TIMES", "Pair all who are present together at this many times")
-]
-Individuals = Annotated[str | None, _option("A,B", "Use only these ids")]
-OneRecording = Annotated[
-    bool,
-    _option("", "The files are one recording, as with a file each", "--one-recording"),
-]
-Region = Annotated[
-    str | None,
-    _option(
-        "X0,Y0,X1,Y1",
-        "A rectangle, or three or more corners of a polygon; by default the box around the points",
-    ),
-]
-Format = Annotated[
-    str | None,
-    _option("NAME", "For a file that is not recognised: obsmat, juelich, mot, wide, ..."),
-]
-Columns = Annotated[
-    str | None,
-    _option("NAMES", "In their order, as t,id,x,y, or by role, as id=fish,t=frame"),
-]
-BodyParts = Annotated[
-    str | None, _option("A,B", "The body parts whose mean is the position; by default all")
-]
-MinConfidence = Annotated[
-    float | None,
-    _option("P", "Leave out less certain body parts; by default 0.6 for DeepLabCut"),
-]
-Missing = Annotated[
-    float | None, _option("VALUE", "A point whose x and y both have this value is lost")
-]
-Experiment = Annotated[str | None, _option("NAME", "The experiment at a tracking URI")]
-Filter = Annotated[
-    str | None, _option("QUERY", "Its runs that match, as in \"params.system = 'morse'\"")
-]
+def _switch(flag: str, about: str) -> Any:
+    return typer.Option(flag, help=about)
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """The arguments of `read_scene`, under the same names."""
+
+    groups: Annotated[
+        list[Path] | None,
+        _option("FILE", "The ids of a group on each line; once for each trajectory file"),
+    ] = None
+    together: Annotated[
+        int | None, _option("TIMES", "Pair all who are present together at this many times")
+    ] = None
+    individuals: Annotated[str | None, _option("A,B", "Use only these ids")] = None
+    one_recording: Annotated[
+        bool, _switch("--one-recording", "The files are one recording, as with a file each")
+    ] = False
+    region: Annotated[
+        str | None,
+        _option("X0,Y0,X1,Y1", "The arena; by default it is inferred from the points"),
+    ] = None
+    format: Annotated[
+        str | None,
+        _option("NAME", "For a file that is not recognised: obsmat, juelich, mot, wide, ..."),
+    ] = None
+    columns: Annotated[
+        str | None, _option("NAMES", "In their order, as t,id,x,y, or by role, as id=fish,t=frame")
+    ] = None
+    body_parts: Annotated[
+        str | None, _option("A,B", "The body parts whose mean is the position; by default all")
+    ] = None
+    min_confidence: Annotated[
+        float | None, _option("P", "Leave out less certain points; by default 0.6 for DeepLabCut")
+    ] = None
+    missing: Annotated[
+        float | None, _option("VALUE", "A point whose x and y both have this value is lost")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Reading(FileOptions):
+    """Those, and the options for studies."""
+
+    experiment: Annotated[str | None, _option("NAME", "The experiment at a tracking URI")] = None
+    filter: Annotated[
+        str | None, _option("QUERY", "Its runs that match, as in \"params.system = 'morse'\"")
+    ] = None
+    tracking_uri: Annotated[
+        str | None, _option("URI", "The MLflow server on which a study folder's runs are")
+    ] = None
+
+    def for_files(self) -> dict[str, Any]:
+        """The arguments of `read_scene` that were given."""
+        own = fields(FileOptions)
+        return {f.name: getattr(self, f.name) for f in own if getattr(self, f.name) != f.default}
+
+
 Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="An analysis setting, as in cell_size=0.05"),
 ]
 
-_READING = [
-    *("groups", "together", "individuals", "one_recording", "region", "format", "columns"),
-    *("body_parts", "min_confidence", "missing"),
-]
+
+def reads(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command an option for each field of `Reading`, and have its errors name flags."""
+    own = dict(inspect.signature(command).parameters)
+    del own["reading"]
+    shared = inspect.signature(Reading).parameters
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (own | shared).values()]
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        reading = Reading(**{name: arguments.pop(name) for name in shared})
+        try:
+            command(**arguments, reading=reading)
+        except InputError as error:
+            raise InputError(with_flags(str(error), [*own, *shared])) from None
+
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options
 
 
-def open_sources(sources: list[str], options: dict[str, Any]) -> list["Scene | Study | Path"]:
-    """Studies, earlier analyses' folders, and one scene of all files. `options` are by name."""
+def with_flags(message: str, arguments: Collection[str] = Reading.__match_args__) -> str:
+    """A message names arguments as Python does, in backticks. Here they become flags.
+
+    >>> with_flags('Give `one_recording=True`, `columns="t,id,x,y"` or `groups`.')
+    'Give --one-recording, --columns t,id,x,y or --groups.'
+    """
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        if name not in arguments:
+            return match[0]
+        option = "--" + name.replace("_", "-")
+        return option if value in (None, "True") else option + " " + shlex.quote(value.strip('"'))
+
+    return re.sub(r"`(\w+)(?:=([^`]+))?`", flag, message)
+
+
+def open_sources(sources: list[str] | None, reading: Reading) -> list["Scene | Study | Path"]:
+    """One scene of all files, studies, and the folders of earlier analyses."""
     from trajorg_analysis.studies.record_format import STUDY_FILE
 
+    sources = sources or []
     uris = [source for source in sources if "://" in source or source.startswith("file:")]
     paths = [Path(source) for source in sources if source not in uris]
     folders = [path for path in paths if path.is_dir()]
     files = [path for path in paths if path not in folders]
-    reading = {name: options[name] for name in _READING if options[name] is not None}
-    reading = {name: value for name, value in reading.items() if value is not False}
+    studies = [folder for folder in folders if (folder / STUDY_FILE).exists()]
+    for_files = reading.for_files()
+    if not sources:
+        raise InputError("Give trajectory files, or the folder of a study.")
     if absent := [path for path in files if not path.exists()]:
         raise InputError(f"There is no file or folder {absent[0]}.")
-    if reading and not files:
-        option = next(iter(reading)).replace("_", "-")
-        raise InputError(f"--{option} applies to trajectory files, and none is given.")
-    if uris and not options["experiment"]:
+    if for_files and not files:
+        raise InputError(
+            f"`{next(iter(for_files))}` applies to trajectory files, and none is given."
+        )
+    if uris and not reading.experiment:
         raise InputError("A tracking URI needs --experiment NAME.")
-    if not uris and (options["experiment"] or options["filter"]):
+    if not uris and (reading.experiment or reading.filter):
         raise InputError(
             "--experiment and --filter need a tracking URI, such as sqlite:///study/mlflow.db."
         )
+    if reading.tracking_uri and not studies:
+        raise InputError("`tracking_uri` applies to study folders, and none is given.")
     if len({folder.resolve() for folder in folders}) < len(folders):
         raise InputError("A folder is given twice.")
 
-    opened: list[Scene | Study | Path] = [_read_files(files, reading)] if files else []
-    if folders or uris:
-        from trajorg_analysis.studies.store import read_experiment, read_study
+    opened: list[Scene | Study | Path] = [_read_files(files, for_files)] if files else []
+    if not studies and not uris:
+        return opened + folders
 
-        opened += [read_study(each) if (each / STUDY_FILE).exists() else each for each in folders]
-        opened += [read_experiment(uri, options["experiment"], options["filter"]) for uri in uris]
-    return opened
+    from trajorg_analysis.studies.store import read_experiment, read_study
+
+    for folder in folders:
+        opened.append(read_study(folder, reading.tracking_uri) if folder in studies else folder)
+    return opened + [read_experiment(uri, reading.experiment or "", reading.filter) for uri in uris]
 
 
-def _read_files(files: list[Path], reading: dict[str, Any]) -> "Scene":
+def _read_files(files: list[Path], arguments: dict[str, Any]) -> "Scene":
     from trajorg_analysis.readers import read_scene
 
-    for name in {"individuals", "body_parts"} & reading.keys():
-        reading[name] = [item.strip() for item in reading[name].split(",") if item.strip()]
-    scene = read_scene(files, **reading)
+    for name in {"individuals", "body_parts"} & arguments.keys():
+        arguments[name] = [item.strip() for item in arguments[name].split(",") if item.strip()]
+    scene = read_scene(files, **arguments)
+    scene = replace(scene, notes=[with_flags(note) for note in scene.notes])
     for note in scene.notes:
         typer.echo(note, err=True)
     echo_left_out(scene.left_out)
@@ -117,10 +185,10 @@ def _read_files(files: list[Path], reading: dict[str, Any]) -> "Scene":
 
 
 def echo_left_out(reasons: dict[str, str]) -> None:
-    for name, reason in list(reasons.items())[:LEFT_OUT_SHOWN]:
+    for name, reason in list(reasons.items())[:LINES_SHOWN]:
         typer.echo(f"Left out {name}: {reason}.", err=True)
-    if len(reasons) > LEFT_OUT_SHOWN:
-        typer.echo(f"Left out {len(reasons) - LEFT_OUT_SHOWN} more.", err=True)
+    if len(reasons) > LINES_SHOWN:
+        typer.echo(f"Left out {len(reasons) - LINES_SHOWN} more.", err=True)
 
 
 def analysis_settings(overrides: list[str] | None, below: dict[str, Any]) -> "AnalysisSettings":

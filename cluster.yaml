@@ -53,6 +53,7 @@ file_mounts:
   ~/trajorg/README.md: README.md
   ~/trajorg/pyproject.toml: pyproject.toml
   ~/trajorg/constraints.txt: constraints.txt
+  ~/trajorg/requirements-training.txt: requirements-training.txt
   ~/trajorg/analysis: analysis
   ~/trajorg/configs: configs
   ~/trajorg/trajorg_rllib: trajorg_rllib

@@ -154,10 +154,10 @@ def _expand(system: System, given: dict[str, Any], grids: list[Grid]) -> Config:
             settings = _validate_point(system.settings, sections, point, grid)
             complete = settings.model_dump(mode="json")
             swept = {key: reduce(getitem, paths[key], complete) for key in grid}
-            label, cores = _label(swept), getattr(settings, "cores", 1)
+            label, cores = point_label(swept), getattr(settings, "cores", 1)
             points[label] = [
                 Run(f"{label}run={index}", study.system, swept, index, seed, complete, cores)
-                for index, seed in enumerate(islice(_seeds(study.seed, swept), study.seeds))
+                for index, seed in enumerate(islice(point_seeds(study.seed, swept), study.seeds))
             ]
     for key in reversed(always_swept):  # a dict's entries come before the dict itself
         *parents, name = paths[key]
@@ -221,7 +221,8 @@ def _validate_point(
     raise fault
 
 
-def _label(swept: dict[str, Any]) -> str:
+def point_label(swept: dict[str, Any]) -> str:
+    """How the names of the runs at a point of the sweep begin."""
     return "".join(f"{key.removeprefix('arena.')}={_text(swept[key])}," for key in sorted(swept))
 
 
@@ -231,7 +232,7 @@ def _text(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), sort_keys=True, default=str)
 
 
-def _seeds(master: int, swept: dict[str, Any]) -> Iterator[int]:
+def point_seeds(master: int, swept: dict[str, Any]) -> Iterator[int]:
     """Uniform and without repeats. Python promises never to change `random()` for a text seed."""
     generator = random.Random(json.dumps([master, swept], sort_keys=True))
     seen = set()

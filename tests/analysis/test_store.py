@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from trajorg_analysis import InputError, analyse_study, read_experiment, read_study
-from trajorg_analysis.studies import store
+from trajorg_analysis.studies import server
 from trajorg_rllib import load_policy
 
 
@@ -19,7 +19,7 @@ def edited(study, tmp_path, **about):
 def test_a_copy_is_read_from_its_own_files_page_by_page_and_left_as_it_was(
     study, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(store, "PAGE_SIZE", 5)
+    monkeypatch.setattr(server, "PAGE_SIZE", 5)
     copy = edited(study, tmp_path)
     before = {path: path.stat().st_mtime_ns for path in copy.rglob("*")}
     runs = {run.name: run for run in read_study(copy).runs}
@@ -74,7 +74,7 @@ def test_a_folder_alone_never_makes_us_contact_a_server(study, tmp_path, monkeyp
 @pytest.mark.parametrize(
     ("about", "cause"),
     [
-        ({"format": 2}, "format version 2.*Upgrade"),
+        ({"format": 99}, "format version 99.*Upgrade"),
         ({"format": None}, "format version"),
         ({"tracking_uri": "plugin://store"}, "set MLFLOW_TRACKING_URI"),
     ],

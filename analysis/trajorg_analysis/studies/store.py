@@ -1,114 +1,95 @@
-"""Read the runs of a study folder or an MLflow experiment. Writes nothing, unpickles nothing."""
+"""Read the runs of a study folder or an MLflow experiment.
 
-from __future__ import annotations
+It writes nothing, unpickles nothing, and contacts no server but one that the user names.
+"""
 
-import json
 import os
+import re
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-import pandas as pd
-
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.files import check_format, read_json, read_parquet, read_yaml
+from trajorg_analysis.files import check_format, read_json, read_yaml
+from trajorg_analysis.studies import database, server
 from trajorg_analysis.studies import record_format as names
+from trajorg_analysis.studies.entries import Experiment, RunEntry
+from trajorg_analysis.studies.merge import merge_studies
+from trajorg_analysis.studies.stored import DELETED, StoredRun, Study, decode_tag, place_in_sweep
 
-PAGE_SIZE = 1000
+Run = StoredRun
+
 SQLITE = "sqlite:///"
-
-
-@dataclass(frozen=True)
-class Run:
-    """One MLflow run. `record_format` says what it holds."""
-
-    id: str
-    name: str
-    status: str  # MLflow's: FINISHED, FAILED, RUNNING, ...
-    params: dict[str, str]
-    metrics: dict[str, float]  # the final results, without the learning curves
-    tags: dict[str, str]
-    locate: Callable[[str], Path | None] = field(repr=False)
-
-    @property
-    def finished(self) -> bool:
-        return self.status == "FINISHED"
-
-    @property
-    def error(self) -> str | None:
-        return self.tags.get(names.ERROR_TAG)
-
-    @property
-    def problem(self) -> str | None:
-        """Why the run has no results, or None if it has."""
-        if self.status == "FAILED":
-            return f"failed: {self.error or 'no cause was recorded'}"
-        return None if self.finished else "unfinished: it was interrupted, or is still running"
-
-    @property
-    def kind(self) -> str:
-        return self.tags.get(names.KIND_TAG, "pair")
-
-    @property
-    def swept(self) -> dict[str, Any]:
-        return json.loads(self.tags.get(names.SWEPT_TAG, "{}"))
-
-    def has(self, name: str) -> bool:
-        """Whether the run has the table `name`."""
-        return self.locate(f"{name}.parquet") is not None
-
-    def artifact(self, name: str) -> Path:
-        """The local path of a file of the run, fetched from the server if need be."""
-        path = self.locate(name)
-        if path is None:
-            raise InputError(f"The run {self.name} lacks its file {name}.")
-        return path
-
-    def table(self, name: str) -> pd.DataFrame:
-        return read_parquet(self.artifact(f"{name}.parquet"))
-
-
-@dataclass(frozen=True)
-class Study:
-    """Runs in a stable order: by their swept values, then by their index."""
-
-    name: str
-    runs: list[Run]
-    config: dict[str, Any] = field(default_factory=dict)  # empty for an experiment
-    folder: Path | None = None
-
-    @property
-    def kind(self) -> str:
-        return self.runs[0].kind if self.runs else "pair"
+PLAIN_ID = re.compile(r"[\w-]+")  # ids go into paths and search strings
 
 
 def read_study(folder: str | Path, tracking_uri: str | None = None) -> Study:
     """The runs of a study folder, which may be moved, copied or read-only.
 
-    A study that was recorded on a server is read from `tracking_uri`, or else from
-    MLFLOW_TRACKING_URI. The address in the folder is never contacted.
+    folder: what `trajorg run --out` wrote.
+    tracking_uri: the MLflow server of a study that was recorded on one; by default,
+        MLFLOW_TRACKING_URI. The address in the folder is never contacted.
+
+    >>> run = read_study("out/quickstart").runs[0]
+    >>> run.name, run.settings["arena.mode"], run.metrics["targets"], run.table("trajectories")
     """
     folder = Path(folder).resolve()
-    if not (folder / names.STUDY_FILE).is_file():
+    about = read_about(folder)
+    entries, client = study_entries(folder, about, tracking_uri)
+    runs = stored_runs(entries, folder, client)
+    config_file = folder / names.CONFIG_FILE
+    config = read_yaml(config_file) if config_file.is_file() else {}
+    return Study(folder.name, runs, config, folder, about, _remarks(entries))
+
+
+def read_experiment(tracking_uri: str, experiment: str, filter: str | None = None) -> Study:
+    """The runs of an MLflow experiment.
+
+    tracking_uri: a server's address, or sqlite:///PATH.
+    experiment: its name.
+    filter: an MLflow search string, such as "params.`arena.mode` = 'mixed'".
+    """
+    with _reading(tracking_uri):
+        if tracking_uri.startswith(SQLITE):
+            path = Path(tracking_uri.removeprefix(SQLITE)).resolve()
+            home, client = path.parent, None
+            entries = _search_file(path, experiment, filter)
+        else:
+            home, client = None, server.server_client(tracking_uri)
+            found = server.find_experiment(client, experiment)
+            found = found or _named(server.list_experiments(client), experiment)
+            entries = server.search_runs(client, [found], filter or "")
+    if not entries:
+        matching = f" that match {filter}" if filter else ""
+        raise InputError(f"The experiment {experiment} has no trajorg runs{matching}.")
+
+    by_study: dict[str | None, list[RunEntry]] = {}
+    for entry in entries:
+        by_study.setdefault(entry.tags.get(names.STUDY_TAG), []).append(entry)
+    studies = [
+        Study(experiment, stored_runs(own, home, client, follow_uris=True))
+        for own in by_study.values()
+    ]
+    runs = [run for study in merge_studies(studies) for run in study.runs]
+    return Study(experiment, sorted(runs, key=place_in_sweep), remarks=_remarks(entries))
+
+
+def read_about(folder: Path) -> dict[str, Any]:
+    """The content of a study folder's study file."""
+    study_file = folder / names.STUDY_FILE
+    if not study_file.is_file():
         raise InputError(f"{folder} is not a study folder: it has no {names.STUDY_FILE}.")
-    about = read_json(folder / names.STUDY_FILE)
+    about = read_json(study_file)
     check_format(about.get("format"), folder)
-    uri = named_server(folder, about, tracking_uri)
-    runs = _read_runs(
-        uri or f"{SQLITE}{folder / names.DATABASE_FILE}",
-        str(about.get("experiment")),
-        f"tags.`{names.STUDY_TAG}` = '{about.get('id')}'" if uri else "",
-        folder,
-    )
-    config = folder / names.CONFIG_FILE
-    return Study(folder.name, runs, read_yaml(config) if config.is_file() else {}, folder)
+    if not PLAIN_ID.fullmatch(str(about.get("id", ""))):
+        raise InputError(f"{study_file} is damaged: the study's id is missing or not valid.")
+    return about
 
 
 def named_server(folder: Path, about: dict[str, Any], tracking_uri: str | None) -> str | None:
@@ -130,115 +111,115 @@ def named_server(folder: Path, about: dict[str, Any], tracking_uri: str | None) 
     )
 
 
-def read_experiment(tracking_uri: str, experiment: str, filter: str | None = None) -> Study:
-    """`filter` is an MLflow search string, such as "params.`arena.mode` = 'mixed'"."""
-    runs = _read_runs(tracking_uri, experiment, filter or "", None)
-    if not runs:
-        matching = f" that match {filter}" if filter else ""
-        raise InputError(f"The experiment {experiment} has no trajorg runs{matching}.")
-    return Study(experiment, runs)
+def study_entries(
+    folder: Path, about: dict[str, Any], tracking_uri: str | None, name: str | None = None
+) -> tuple[list[RunEntry], Any]:
+    """What MLflow has of a study, and the client of its server if it has one.
 
-
-def _read_runs(uri: str, experiment: str, filter: str, folder: Path | None) -> list[Run]:
-    # By default MLflow tries a dead server for minutes.
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
-    from mlflow import MlflowClient
-    from mlflow.exceptions import MlflowException
-
-    client, database = None, Path(uri.removeprefix(SQLITE))
-    try:
+    With a run's `name` or id, the others may be left out.
+    """
+    uri = named_server(folder, about, tracking_uri) or f"{SQLITE}{folder / names.DATABASE_FILE}"
+    with _reading(uri):
         if uri.startswith(SQLITE):
-            found = _search_copy(database, experiment, filter)
-        else:
-            client = MlflowClient(uri)
-            found = _search(client, experiment, filter)
-    except (MlflowException, sqlite3.Error) as error:
-        store = database if uri.startswith(SQLITE) else urlsplit(uri).hostname or uri
-        cause = str(error).splitlines()[0]
-        raise InputError(f"Cannot read the MLflow store {store}: {cause}") from error
+            entries = database.list_runs(Path(uri.removeprefix(SQLITE)), name)
+            return [e for e in entries if e.tags.get(names.STUDY_TAG) == about["id"]], None
+        client = server.server_client(uri)
+        return server.runs_of_study(client, about["id"], str(about.get("experiment"))), client
 
-    runs = []
-    for run in found:
-        tags, run_id = run.data.tags, run.info.run_id
-        if names.RUN_TAG not in tags:
-            continue
-        check_format(tags.get(names.FORMAT_TAG, names.FORMAT_VERSION), tags[names.RUN_TAG])
-        homes = [folder] if folder else [database.parent] if client is None else []
-        places = [home / names.ARTIFACT_FOLDER / Path(run_id).name / "artifacts" for home in homes]
-        stored = urlsplit(run.info.artifact_uri)
-        if folder is None and stored.scheme in ("", "file"):
-            places.append(Path(url2pathname(stored.path)))
-        metrics = {
-            key: value
-            for key, value in run.data.metrics.items()
-            if not key.startswith(names.CURVE_PREFIX)
-        }
-        locate = cache(partial(_locate, places, client, run_id))
-        runs.append(
-            Run(
-                run_id, tags[names.RUN_TAG], run.info.status, run.data.params, metrics, tags, locate
-            )
+
+def stored_runs(
+    entries: list[RunEntry], folder: Path | None, client: Any, follow_uris: bool = False
+) -> list[StoredRun]:
+    """One run of each name, in the order of the sweep. The entries are of one study.
+
+    Their files are sought in `folder`, then at their artifact URIs if `follow_uris`, then on the
+    server of `client`.
+    """
+    runs: dict[str, StoredRun] = {}
+    # A run that was deleted, remade and restored is there twice. The best comes last and stays.
+    for entry in sorted(entries, key=_merit):
+        name = entry.tags[names.RUN_TAG]
+        check_format(entry.tags.get(names.FORMAT_TAG, 1), f"The run {name}")
+        if not PLAIN_ID.fullmatch(entry.id):
+            raise InputError(f"The run {name} has an id that MLflow cannot have made.")
+        places = [artifact_folder(folder, entry.id)] if folder else []
+        if follow_uris and (place := _local_path(entry.artifact_uri)):
+            places.append(place)
+        true_names = decode_tag(entry.tags, names.RENAMED_TAG)
+        runs[name] = StoredRun(
+            entry.id,
+            name,
+            DELETED if _is_deleted(entry) else entry.status,
+            {true_names.get(key, key): value for key, value in sorted(entry.params.items())},
+            {true_names.get(key, key): value for key, value in sorted(entry.metrics.items())},
+            entry.tags,
+            cache(partial(_locate, places, client, entry.id)),
         )
-    return sorted(runs, key=_place_in_sweep)
+    return sorted(runs.values(), key=place_in_sweep)
 
 
-def _search_copy(database: Path, experiment: str, filter: str) -> list[Any]:
-    """MLflow writes to any database that it opens, and migrates an older one: give it a copy."""
-    from mlflow import MlflowClient
-
-    if not database.is_file():
-        raise InputError(f"There is no MLflow database at {database}.")
-    with TemporaryDirectory() as scratch:
-        path = Path(scratch, names.DATABASE_FILE)
-        with closing(sqlite3.connect(database)) as source, closing(sqlite3.connect(path)) as copy:
-            source.backup(copy)
-        client = MlflowClient(f"{SQLITE}{path}")
-        try:
-            return _search(client, experiment, filter)
-        finally:
-            client._tracking_client.store.engine.dispose()
+def artifact_folder(study_folder: Path, run_id: str) -> Path:
+    return study_folder / names.ARTIFACT_FOLDER / run_id / "artifacts"
 
 
-def _search(client: Any, name: str, filter: str) -> list[Any]:
-    experiment = client.get_experiment_by_name(name)
-    if experiment is None:
-        known = ", ".join(other.name for other in client.search_experiments(max_results=20))
-        raise InputError(f"There is no experiment named {name}. The store has: {known}.")
-    search = partial(client.search_runs, [experiment.experiment_id], filter, max_results=PAGE_SIZE)
-    page = search()
-    runs = list(page)
-    while page.token:
-        page = search(page_token=page.token)
-        runs += page
-    return runs
+@contextmanager
+def _reading(uri: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        mlflow = sys.modules.get("mlflow.exceptions")  # a file is read without importing MLflow
+        if not isinstance(error, (sqlite3.Error, mlflow.MlflowException if mlflow else ())):
+            raise
+        store = uri.removeprefix(SQLITE) if uri.startswith(SQLITE) else urlsplit(uri).hostname
+        cause = str(error).splitlines()[0]
+        raise InputError(f"Cannot read the MLflow store {store or uri}: {cause}") from error
+
+
+def _search_file(path: Path, experiment_name: str, filter: str | None) -> list[RunEntry]:
+    entries = database.list_runs(path)
+    experiment = _named(database.list_experiments(path), experiment_name)
+    if not filter:
+        return [entry for entry in entries if entry.experiment == experiment]
+    server.silence_mlflow()
+    with database.migrated_copy(path) as copy, database.mlflow_client(copy) as client:
+        return server.search_runs(client, [experiment], filter)
+
+
+def _named(experiments: list[Experiment], name: str) -> Experiment:
+    for experiment in experiments:
+        if experiment.name == name:
+            return experiment
+    known = ", ".join(experiment.name for experiment in experiments[:20])
+    raise InputError(f"There is no experiment named {name}. The store has: {known}.")
+
+
+def _is_deleted(entry: RunEntry) -> bool:
+    """Deleting an experiment marks all its runs, and is not taken to mean each of them."""
+    return entry.deleted and not entry.experiment.deleted
+
+
+def _merit(entry: RunEntry) -> tuple[bool, bool, int]:
+    return not _is_deleted(entry), entry.status == "FINISHED", entry.start_time or 0
+
+
+def _remarks(entries: list[RunEntry]) -> list[str]:
+    deleted = {entry.experiment.name for entry in entries if entry.experiment.deleted}
+    return [
+        f"The experiment {name} has been deleted in MLflow. Its runs were read all the same."
+        for name in sorted(deleted)
+    ]
+
+
+def _local_path(artifact_uri: str | None) -> Path | None:
+    """None for anything on another machine, which on Windows includes //host/share."""
+    address = urlsplit(artifact_uri or "")
+    path = url2pathname(address.path)
+    remote = address.scheme not in ("", "file") or address.netloc or re.match(r"[/\\][/\\?]", path)
+    return None if remote or not path else Path(path)
 
 
 def _locate(places: list[Path], client: Any, run_id: str, name: str) -> Path | None:
-    if homes := [place for place in places if place.is_dir()]:
-        return homes[0] / name if (homes[0] / name).is_file() else None
-    if client is None:
-        return None
-    from mlflow.exceptions import MlflowException
-
-    try:
-        if name not in [artifact.path for artifact in client.list_artifacts(run_id)]:
-            return None
-        downloads = Path(_downloads().name, Path(run_id).name)
-        downloads.mkdir(exist_ok=True)
-        return Path(client.download_artifacts(run_id, name, str(downloads)))
-    except MlflowException as error:
-        raise InputError(f"Cannot fetch {name} from the MLflow server: {error}") from error
-
-
-@cache
-def _downloads() -> TemporaryDirectory[str]:
-    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-    return TemporaryDirectory(prefix="trajorg-")  # removed when the process ends
-
-
-def _place_in_sweep(run: Run) -> tuple[Any, ...]:
-    values = [
-        (key, value, "") if isinstance(value, int | float) else (key, 0, str(value))
-        for key, value in run.swept.items()
-    ]
-    return values, run.params.get("index", "").zfill(9), run.name, run.id
+    for place in places:
+        if (place / name).is_file():
+            return place / name
+    return server.download(client, run_id, name) if client else None

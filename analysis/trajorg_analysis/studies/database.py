@@ -17,6 +17,7 @@ from typing import Any
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.studies import record_format as names
 from trajorg_analysis.studies.entries import Experiment, RunEntry
+from trajorg_analysis.studies.server import import_mlflow
 
 BUSY_SECONDS = 60  # how long to wait for a process that is writing
 
@@ -37,7 +38,8 @@ def schema_revision(database: Path) -> str:
     with connect(database) as connection:
         (revision,) = connection.execute("SELECT version_num FROM alembic_version").fetchone()
     mlflow = find_spec("mlflow")
-    assert mlflow and mlflow.origin
+    if mlflow is None or mlflow.origin is None:  # the analysis alone is installed without it
+        return revision
     migrations = Path(mlflow.origin).with_name("store") / "db_migrations" / "versions"
     if revision not in {script.name.partition("_")[0] for script in migrations.glob("*.py")}:
         raise InputError(
@@ -100,9 +102,7 @@ def tracking_uri(database: Path) -> str:
 
 @contextmanager
 def mlflow_client(database: Path) -> Iterator[Any]:
-    from mlflow import MlflowClient
-
-    client = MlflowClient(tracking_uri(database))
+    client = import_mlflow().MlflowClient(tracking_uri(database))
     try:
         yield client
     finally:  # MLflow would hold the file open for good, even if another took its place
@@ -112,6 +112,7 @@ def mlflow_client(database: Path) -> Iterator[Any]:
 @contextmanager
 def migrated_copy(database: Path) -> Iterator[Path]:
     """A temporary copy that the installed MLflow opens."""
+    import_mlflow()
     from mlflow.db import upgrade  # the command `mlflow db upgrade`
 
     with TemporaryDirectory(prefix="trajorg-", ignore_cleanup_errors=True) as scratch:

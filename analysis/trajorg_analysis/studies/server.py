@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.extras import require_mlflow
 from trajorg_analysis.studies import record_format as names
 from trajorg_analysis.studies.entries import Experiment, RunEntry
 
@@ -26,17 +27,16 @@ CLIENT_DEFAULTS = {
 def server_client(uri: str) -> Any:
     for name, value in CLIENT_DEFAULTS.items():
         os.environ.setdefault(name, value)
-    from mlflow import MlflowClient
-
-    silence_mlflow()
-    return MlflowClient(uri)
+    return import_mlflow().MlflowClient(uri)
 
 
-def silence_mlflow() -> None:
-    """MLflow logs a traceback for errors that it also raises. It sets its level on import."""
+def import_mlflow() -> Any:
+    """MLflow, kept from logging a traceback for each error that it also raises."""
+    require_mlflow()
     import mlflow
 
-    logging.getLogger(mlflow.__name__).setLevel(logging.CRITICAL)
+    logging.getLogger("mlflow").setLevel(logging.CRITICAL)
+    return mlflow
 
 
 def find_experiment(client: Any, name: str) -> Experiment | None:

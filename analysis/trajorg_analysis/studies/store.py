@@ -180,7 +180,6 @@ def _search_file(path: Path, experiment_name: str, filter: str | None) -> list[R
     experiment = _named(database.list_experiments(path), experiment_name)
     if not filter:
         return [entry for entry in entries if entry.experiment == experiment]
-    server.silence_mlflow()
     with database.migrated_copy(path) as copy, database.mlflow_client(copy) as client:
         return server.search_runs(client, [experiment], filter)
 

@@ -2,6 +2,7 @@ PYTHON ?= python3
 OUT ?= out/quickstart
 BIN := .venv/bin
 INSTALLED := .venv/installed
+REQUIREMENTS := requirements-training.txt $(wildcard analysis/requirements*.txt)
 
 .PHONY: install study test test-long lint check-wheel benchmark
 
@@ -31,8 +32,9 @@ benchmark: $(INSTALLED)
 	.venv/rejax/bin/pip install --quiet rejax==0.1.3 gymnax==0.0.9 jax==0.10.2
 	$(BIN)/python benchmarks/speed.py .venv/rejax/bin/python
 
-$(INSTALLED): pyproject.toml constraints.txt $(wildcard requirements*.txt analysis/requirements*.txt)
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "trajorg needs Python 3.11 or newer: make PYTHON=python3.11")'
+$(INSTALLED): pyproject.toml constraints.txt $(REQUIREMENTS)
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "trajorg needs Python 3.11 to 3.14: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	scripts/install-cpu-torch $(BIN)/python
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@

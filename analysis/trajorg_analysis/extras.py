@@ -9,6 +9,6 @@ def require_mlflow() -> None:
     """Say what to install, before an import of MLflow or of what comes with it fails."""
     if find_spec("mlflow") is None:
         raise InputError(
-            "Reading a study needs MLflow, which this install does not have. "
-            """In trajorg's folder, run: pip install "./analysis[studies]\""""
+            "Reading from a tracking URI needs MLflow, which this install does not have. "
+            'In the folder of trajorg, run: pip install "./analysis[mlflow]"'
         )

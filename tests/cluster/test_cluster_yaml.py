@@ -111,5 +111,7 @@ def test_nodes_get_the_whole_package_and_nothing_else():
         Path(path).parts[0] for path in project["tool"]["setuptools"]["package-dir"].values()
     }
     needed = {*folders, project["project"]["readme"], "pyproject.toml", "constraints.txt"}
+    lists = project["tool"]["setuptools"]["dynamic"]["dependencies"]["file"]
+    needed |= {Path(path).parts[0] for path in lists}
     assert CONFIG["file_mounts"] == {f"~/trajorg/{name}": name for name in needed}
     assert all((ROOT / name).exists() for name in needed)

@@ -3,7 +3,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flock.flock_references import covers, exact_cover, random_scene, sampled_cover, views_of
+from flock.flock_references import (
+    covers,
+    exact_cover,
+    random_scene,
+    sampled_cover,
+    silhouettes,
+    views_of,
+)
+from trajorg_rllib.arenas.flock.retina import ANGLE_ERROR, look, make_retina
 
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 scenes = st.builds(
@@ -46,7 +54,7 @@ def test_equals_dense_sampling_of_angles(agents, side, origin):
 
 
 @quick
-@given(scenes, st.sampled_from([2, 7, 40, 100]))
+@given(scenes, st.sampled_from([2, 7, 40, 100, 1024]))
 def test_equals_the_sorted_union_on_every_sensor(scene, sensors):
     cover = covers(exact_cover, *scene, sensors=sensors)
     assert (views_of(*scene, sensors=sensors) == (cover > 0.5)).all()
@@ -73,3 +81,40 @@ def test_turning_and_shifting_the_scene_changes_nothing(scene, angle, x, y):
 def test_a_mirrored_scene_reverses_the_sensors(scene):
     positions, headings = scene
     assert (views_of(positions * (1, -1), -headings) == views_of(*scene)[:, ::-1]).all()
+
+
+@pytest.mark.parametrize("sensors", [2, 40, 1024])
+@pytest.mark.parametrize("side", [3, 100, 1e5])
+def test_the_estimates_keep_the_bound_on_their_error(sensors, side):
+    positions, headings = random_scene(sensors, 1000, side)
+    retina, view = make_retina(1000, sensors), np.empty(sensors, np.float32)
+    tick = 2 * np.pi / (sensors << retina.sensor_bits)
+    xs, ys = positions.T.copy()
+    for own in range(50):
+        look(retina, xs, ys, own, xs[own], ys[own], headings[own], view)
+        bearings, halves = silhouettes(positions, positions[own], headings[own])
+        for estimates, exact in [
+            (retina.starts, bearings - halves),
+            (retina.ends, bearings + halves),
+        ]:
+            errors = np.angle(np.exp(1j * (estimates[:1000] * tick - exact)))
+            assert abs(np.delete(errors, own)).max() < ANGLE_ERROR + 2 * tick
+
+
+@pytest.mark.parametrize("sensor", [0, 7, 39])
+@pytest.mark.parametrize("twins", [1, 20])
+def test_a_sensor_a_hair_from_half_hidden_is_judged_rightly(sensor, twins):
+    """float32 cannot tell these distances apart. Discs in one place hide what one of them does."""
+    width = 2 * np.pi / 40
+    direction = np.array([np.cos((sensor + 0.5) * width), np.sin((sensor + 0.5) * width)])
+    for factor, expected in [(1 - 1e-10, [sensor]), (1 + 1e-10, [])]:
+        disc = factor / np.tan(width / 4) * direction
+        assert np.flatnonzero(views_of([(0, 0), *[disc] * twins])[0]).tolist() == expected
+
+
+@pytest.mark.parametrize("far", [1e25, 1e300, np.inf])
+def test_a_disc_beyond_float32_hides_nothing(far):
+    xs, ys = np.array([0, far, 12.0]), np.array([0, -far, 0.0])
+    view = np.empty(40, np.float32)
+    look(make_retina(3, 40), xs, ys, 0, 0.0, 0.0, 0.0, view)
+    assert np.flatnonzero(view).tolist() == [0, 39]

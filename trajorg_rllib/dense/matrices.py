@@ -1,21 +1,41 @@
 """Products and transposes of small float32 matrices, of any shape."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.simd import BLOCK, LANES, dot, multiply_tile, transpose_block
+from trajorg_rllib.dense.simd import dot, multiply_tile, transpose_block
 
 Floats = NDArray[np.float32]
-WIDE = 4 * LANES  # a single row needs this many sums in flight to keep the CPU busy
+CACHE_LINE = 16  # floats
+
+
+class Tile(NamedTuple):
+    """The part of a product that is summed in registers. No sum's order depends on it."""
+
+    rows: int
+    fewer_rows: int  # for those that are left over
+    columns: int
+    register: int  # floats in one
+
+
+# By the processor's instructions. The last also fills the registers of Arm's NEON.
+TILES = {"+avx512f": Tile(8, 6, 32, 16), "": Tile(6, 4, 16, 8)}
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
+TILE = next(tile for feature, tile in TILES.items() if feature in _FEATURES)
+ROWS, FEWER_ROWS, COLUMNS, REGISTER = TILE
+ONE_ROW = 64  # columns; a single row needs this many sums in flight to keep the processor busy
 
 
 @kernel
 def aligned(size: int) -> Floats:
     """An empty vector that starts on a cache line, so that no tile's row straddles two."""
-    room = np.empty(size + LANES, np.float32)
-    start = (LANES - np.int64(room.ctypes.data) // 4 % LANES) % LANES
-    return room[start : start + size]
+    padded = np.empty(size + CACHE_LINE, np.float32)
+    start = (CACHE_LINE - np.int64(padded.ctypes.data) // 4 % CACHE_LINE) % CACHE_LINE
+    return padded[start : start + size]
 
 
 @kernel(_nrt=False)  # counting references to each row would cost more than its product
@@ -25,45 +45,45 @@ def multiply_vector(a: Floats, vector: Floats, bias: float, out: Floats) -> None
         out[row] = dot(a[row], vector) + bias
 
 
-@kernel
+@kernel(_nrt=False)
 def multiply(a: Floats, b: Floats, bias: Floats, out: Floats) -> None:
     """out (m, n) = a (m, k) @ b (k, n) + bias (n,), or no bias if it is empty.
 
-    `a` may be a transposed view; the others are contiguous. Six rows of 16 fill AVX2's registers.
+    `a` may be a transposed view; the others are contiguous.
     """
     rows, columns = out.shape
-    whole = columns - columns % LANES
-    i = 0
-    while rows - i >= 6 and rows - i != 8:  # 4 + 4 is faster than 6 + 1 + 1
-        for j in range(0, whole, LANES):
-            multiply_tile(6, LANES, False, a, b, bias, out, i, j)
-        i += 6
-    while rows - i >= 4:
-        for j in range(0, whole, LANES):
-            multiply_tile(4, LANES, False, a, b, bias, out, i, j)
-        i += 4
-    wide = columns - columns % WIDE
+    whole, i = columns - columns % COLUMNS, 0
+    while rows - i >= ROWS and rows - i != 2 * FEWER_ROWS:  # 4 + 4 is faster than 6 + 1 + 1
+        for j in range(0, whole, COLUMNS):
+            multiply_tile(ROWS, COLUMNS, False, a, b, bias, out, i, j)
+        i += ROWS
+    while rows - i >= FEWER_ROWS:
+        for j in range(0, whole, COLUMNS):
+            multiply_tile(FEWER_ROWS, COLUMNS, False, a, b, bias, out, i, j)
+        i += FEWER_ROWS
+    wide = columns - columns % ONE_ROW
     for row in range(i, rows):
-        for j in range(0, wide, WIDE):
-            multiply_tile(1, WIDE, False, a, b, bias, out, row, j)
-        for j in range(wide, whole, LANES):
-            multiply_tile(1, LANES, False, a, b, bias, out, row, j)
-    for j in range(whole, columns, 8):
+        for j in range(0, wide, ONE_ROW):
+            multiply_tile(1, ONE_ROW, False, a, b, bias, out, row, j)
+        for j in range(wide, whole, COLUMNS):
+            multiply_tile(1, COLUMNS, False, a, b, bias, out, row, j)
+    for j in range(whole, columns, REGISTER):
         for i in range(0, rows - 7, 8):
-            multiply_tile(8, 8, True, a, b, bias, out, i, j)
+            multiply_tile(8, REGISTER, True, a, b, bias, out, i, j)
         for i in range(rows - rows % 8, rows):
-            multiply_tile(1, 8, True, a, b, bias, out, i, j)
+            multiply_tile(1, REGISTER, True, a, b, bias, out, i, j)
 
 
-@kernel
+@kernel(_nrt=False)
 def transpose(source: Floats, out: Floats) -> None:
     """out (n, m) = the transpose of source (m, n)."""
     rows, columns = source.shape
-    if rows < BLOCK or columns < BLOCK:
+    if rows < REGISTER or columns < REGISTER:
         for j in range(columns):
             for i in range(rows):
                 out[j, i] = source[i, j]
         return
-    for j in range(0, columns, BLOCK):
-        for i in range(0, rows, BLOCK):  # the last blocks overlap their neighbours
-            transpose_block(source, out, min(i, rows - BLOCK), min(j, columns - BLOCK))
+    for j in range(0, columns, REGISTER):
+        for i in range(0, rows, REGISTER):  # the last blocks overlap their neighbours
+            top, left = min(i, rows - REGISTER), min(j, columns - REGISTER)
+            transpose_block(REGISTER, source, out, top, left)

@@ -12,8 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 16  # columns of a tile: two AVX2 registers, one of AVX-512, four of NEON
-BLOCK = 8  # side of a transposed block
+DOT_LANES = 32  # partial sums of a scalar product, on every processor
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
 
@@ -128,7 +127,7 @@ def dot(_: Any, a: Any, b: Any) -> Any:
         (in_a, (size,)), (in_b, _) = (
             _addresses(context, builder, signature.args[n], values[n]) for n in range(2)
         )
-        vectors = _Vectors(builder, 2 * LANES)
+        vectors = _Vectors(builder, DOT_LANES)
         total = cgutils.alloca_once_value(builder, vectors.zero)
         step = size.type(vectors.lanes)
         rest = builder.urem(size, step)
@@ -147,21 +146,25 @@ def dot(_: Any, a: Any, b: Any) -> Any:
     return types.float32(a, b), generate
 
 
-@intrinsic
-def transpose_block(_: Any, source: Any, out: Any, i: Any, j: Any) -> Any:
-    """Write the transpose of the BLOCK × BLOCK square at source[i, j] to out[j, i]."""
+@intrinsic(prefer_literal=True)
+def transpose_block(_: Any, side: Any, source: Any, out: Any, i: Any, j: Any) -> Any:
+    """Write the transpose of the square at source[i, j] to out[j, i]. Its `side` is a constant."""
+    if not isinstance(side, types.Literal):
+        return None
+    count = side.literal_value
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         (in_source, _), (in_out, _) = (
-            _addresses(context, builder, signature.args[n], values[n]) for n in range(2)
+            _addresses(context, builder, signature.args[n], values[n]) for n in (1, 2)
         )
-        top, left = values[2:]
-        vectors = _Vectors(builder, BLOCK)
-        rows = [vectors.load(in_source(builder.add(top, top.type(n)), left)) for n in range(BLOCK)]
-        for size in (4, 2, 1):  # swap the off-diagonal quarters of ever smaller squares
-            upper = [lane + BLOCK - size if lane & size else lane for lane in range(BLOCK)]
+        top, left = values[3:]
+        vectors = _Vectors(builder, count)
+        rows = [vectors.load(in_source(builder.add(top, top.type(n)), left)) for n in range(count)]
+        # Swap the off-diagonal quarters of ever smaller squares.
+        for size in (size for size in (8, 4, 2, 1) if size < count):
+            upper = [lane + count - size if lane & size else lane for lane in range(count)]
             lower = [lane + size for lane in upper]
-            for n in (n for n in range(BLOCK) if not n & size):
+            for n in (n for n in range(count) if not n & size):
                 pair = rows[n], rows[n + size]
                 rows[n], rows[n + size] = (
                     vectors.shuffle(*pair, lanes) for lanes in (upper, lower)
@@ -169,7 +172,7 @@ def transpose_block(_: Any, source: Any, out: Any, i: Any, j: Any) -> Any:
         for n, row in enumerate(rows):
             vectors.store(row, in_out(builder.add(left, left.type(n)), top))
 
-    return types.void(source, out, types.intp, types.intp), generate
+    return types.void(side, source, out, types.intp, types.intp), generate
 
 
 @intrinsic

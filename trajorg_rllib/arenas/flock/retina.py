@@ -1,65 +1,81 @@
 """The exact retina: a sensor is on when the union of hidden angles covers over half of it.
 
-Each sensor is split into 64 cells, one bit each. The cells that discs touch, and those that they
-fill, bound the union from above and below. Only a sensor left in doubt has its intervals sorted.
+The angles are first estimated in float32, sixteen discs at a time, and counted in whole ticks.
+Their error has a bound. Only a sensor that it leaves in doubt is worked out again in float64.
 """
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from trajorg_analysis.indices.flocking import TOUCHING_DISTANCE
 from trajorg_analysis.jit import kernel
+from trajorg_rllib.dense.lanes import (
+    LANES,
+    as_bits,
+    convert,
+    fused,
+    lane_numbers,
+    largest_lane,
+    load,
+    load_where,
+    spread,
+    store,
+    store_where,
+    sum_of_lanes,
+    where,
+)
 
 Doubles = NDArray[np.float64]
-CELLS = 64
-HALF = CELLS // 2
-ONE, TWO = np.uint64(1), np.uint64(2)
-# atan(z)/z as a polynomial in z², highest power first: within 3e-13 for |z| ≤ tan(π/8).
+Ticks = NDArray[np.int32]
+ANGLE_ERROR = 1e-6  # radians; no estimated end of an interval is further off, but for rounding
+DISCS_IN_A_GROUP = 32  # the fastest: a group costs a fixed time, and the square of its discs
+# atan(z)/z as a polynomial in z², highest power first: within 4e-8 for 0 ≤ z ≤ 1.
 ATAN = (
-    -0.03765480113107237,
-    0.06974176774093019,
-    -0.08992547234901152,
-    0.11103456139918305,
-    -0.14285386499585384,
-    0.19999993051702575,
-    -0.3333333327689758,
-    0.999999999999244,
+    -0.00405455675,
+    0.0218629205,
+    -0.0559122734,
+    0.0964219347,
+    -0.139086281,
+    0.199465654,
+    -0.333298608,
+    0.999999336,
 )
+LAST = 2**31 - 1  # the rank of an empty lane
 
 
 class Retina(NamedTuple):
-    """Working arrays, reused from view to view. Angles are in cells from the heading."""
+    """Working arrays, reused from view to view. Angles are in ticks from the heading.
 
-    start: Doubles  # (discs,) of the interval that each disc hides, within one turn
-    end: Doubles  # (discs,) may pass one turn
-    link: NDArray[np.int32]  # (discs,) the next disc in its chain, or -1
-    latest: NDArray[np.int32]  # (sensors,) heads the chain of discs that start in each sensor
-    furthest: Doubles  # (sensors,) end of the intervals that start there
-    touched: NDArray[np.uint64]  # (sensors,)
-    filled: NDArray[np.uint64]  # (sensors,)
-    earliest: NDArray[np.int32]  # (CELLS,) heads the chain of each cell of a sensor in doubt
+    Neighbouring sensors form a group, and each interval is filed under the group where it starts.
+    """
+
+    sensor_bits: int  # a sensor has 2**sensor_bits ticks
+    group_bits: int
+    starts: Ticks  # (discs,) of the interval that each disc hides, within one turn
+    ends: Ticks  # (discs,) may pass one turn
+    filed_starts: Ticks  # (groups × discs,)
+    filed_ends: Ticks  # (groups × discs,)
+    next_slot: Ticks  # (groups,) where each group's next interval is filed
+    ranks: Ticks  # (discs,) rise with the starts in one group, and are never equal
+    own_starts: Ticks  # (discs,) of the part of each interval that no earlier one hides
+    places: NDArray[np.float32]  # (3, discs) each disc's distance, and how far ahead and left it is
+    exact: Doubles  # (discs, 2) the intervals in a sensor that is in doubt, in sensors
 
 
 def make_retina(discs: int, sensors: int) -> Retina:
-    return Retina(
-        np.empty(discs),
-        np.empty(discs),
-        np.empty(discs, np.int32),
-        np.empty(sensors, np.int32),
-        np.empty(sensors),
-        np.empty(sensors, np.uint64),
-        np.empty(sensors, np.uint64),
-        np.empty(CELLS, np.int32),
-    )
-
-
-@intrinsic
-def _count_bits(_: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
+    # Whole sets of lanes; an odd number of them spreads the groups over the cache.
+    slots = (math.ceil(discs / LANES) | 1) * LANES
+    doublings = int(math.log2(min(max(DISCS_IN_A_GROUP * sensors / discs, 1), LANES)))
+    groups = math.ceil(sensors / 2**doublings)
+    # Two turns must fit an int32, and so must a group's ticks times its slots.
+    sensor_bits = min(30 - sensors.bit_length(), 31 - slots.bit_length() - doublings)
+    sizes = slots, slots, groups * slots, groups * slots, groups, slots, slots
+    ticks = [np.zeros(size, np.int32) for size in sizes]
+    places, exact = np.zeros((3, slots), np.float32), np.empty((discs, 2))
+    return Retina._make([sensor_bits, sensor_bits + doublings, *ticks, places, exact])
 
 
 @kernel(_nrt=False)  # no reference counting, which would cost more than these small loops
@@ -78,126 +94,190 @@ def look(
     Returns whether the viewer touches a disc.
     """
     sensors = len(view)
-    touching = _hide(xs, ys, own, x, y, heading, sensors * CELLS, retina.start, retina.end)
-    reach = _mark_cells(retina, own) - sensors * CELLS  # what passes one turn comes round
-    for sensor in range(sensors):
-        edge = sensor * CELLS
-        cell = np.uint64(min(max(int(reach) - edge, 0), CELLS - 1))
-        on = _count_bits(retina.filled[sensor] | ((ONE << cell) - ONE)) > HALF
-        may_be_on = _count_bits(retina.touched[sensor] | ((TWO << cell) - ONE)) > HALF
-        if on != may_be_on:
-            on = _over_half_hidden(retina, sensor, reach)
-        view[sensor] = on
-        reach = max(reach, retina.furthest[sensor])
+    turn = sensors << retina.sensor_bits
+    viewer = own, x, y, math.cos(heading), math.sin(heading)
+    touching, furthest = _estimate_intervals(retina, xs, ys, viewer, turn)
+    _file_intervals(retina, len(xs))
+    error = int(ANGLE_ERROR / math.tau * turn) + 2  # in ticks; two angles are cut to whole ones
+    reach = furthest - turn  # what passes one turn comes round
+    in_a_group = 1 << (retina.group_bits - retina.sensor_bits)
+    for group in range(len(retina.next_slot)):
+        on, in_doubt, reach = _judge_group(retina, group, reach, error)
+        first = group * in_a_group
+        present = lane_numbers() < min(in_a_group, sensors - first)
+        store_where(view, first, present, where(on, spread(1, np.float32), 0))
+        doubts = as_bits(in_doubt & present)
+        for lane in range(LANES if doubts else 0):
+            if doubts >> lane & 1:
+                hidden = _exact_cover(retina, xs, ys, viewer, first + lane, sensors, error)
+                view[first + lane] = hidden > 0.5 + 1e-12  # exactly half is off, however it rounds
     return touching
 
 
 @kernel(inline="always")
-def _first_quadrant_angle(y: float, x: float) -> float:
-    """atan2 for x, y ≥ 0. Unlike libm's, it vectorises."""
-    low, high = (y if y < x else x), (x if y < x else y)
-    upper = low > (math.sqrt(2) - 1) * high
-    z = (low - high if upper else low) / ((low + high if upper else high) + 1e-300)
+def _first_quadrant_angle(y: Any, x: Any, turn: int) -> Any:
+    """atan2 in ticks, for lanes of x, y ≥ 0."""
+    z = min(x, y) / max(max(x, y), 1e-37)
+    z = min(z, 1.0)  # also turns NaN into a number, so that no index is ever out of range
     z2 = z * z
     z4 = z2 * z2
-    higher = (ATAN[0] * z2 + ATAN[1]) * z4 + (ATAN[2] * z2 + ATAN[3])
-    lower = (ATAN[4] * z2 + ATAN[5]) * z4 + (ATAN[6] * z2 + ATAN[7])
-    angle = z * (higher * (z4 * z4) + lower) + (math.pi / 4 if upper else 0.0)
-    return math.pi / 2 - angle if y > x else angle
+    higher = fused(fused(z2, ATAN[0], ATAN[1]), z4, fused(z2, ATAN[2], ATAN[3]))
+    lower = fused(fused(z2, ATAN[4], ATAN[5]), z4, fused(z2, ATAN[6], ATAN[7]))
+    series = fused(higher, z4 * z4, lower)
+    angle = convert(z * (turn / math.tau) * series, np.int32)
+    return where(y > x, turn // 4 - angle, angle)
 
 
-@kernel(_nrt=False, fastmath={"contract"})
-def _hide(
-    xs: Doubles,
-    ys: Doubles,
-    own: int,
-    x: float,
-    y: float,
-    heading: float,
-    turn: int,
-    start: Doubles,
-    end: Doubles,
-) -> bool:
-    """The interval ± atan2(1, d) about each disc's bearing, in units of which `turn` make 2π."""
-    cos, sin, scale = math.cos(heading), math.sin(heading), turn / math.tau
-    near = 0
-    for disc in range(len(xs)):
-        dx, dy = xs[disc] - x, ys[disc] - y
-        distance = math.sqrt(dx * dx + dy * dy)
-        near += (distance < TOUCHING_DISTANCE) & (disc != own)
-        end[disc] = _first_quadrant_angle(1.0, distance) * scale
-    for disc in range(len(xs)):
-        dx, dy = xs[disc] - x, ys[disc] - y
-        ahead, left = dx * cos + dy * sin, dy * cos - dx * sin
-        bearing = _first_quadrant_angle(abs(left), abs(ahead))
-        bearing = math.pi - bearing if ahead < 0 else bearing
-        first = (-bearing if left < 0 else bearing) * scale - end[disc]
-        first = first + turn if first < 0 else first
-        first = first if first < turn else 0.0  # rounding can reach a whole turn
-        start[disc], end[disc] = first, first + 2 * end[disc]
-    return near > 0
+@kernel(_nrt=False, forceinline=True)
+def _estimate_intervals(
+    retina: Retina, xs: Doubles, ys: Doubles, viewer: tuple, turn: int
+) -> tuple[bool, int]:
+    """The interval ± atan2(1, d) about each disc's bearing.
 
-
-@kernel(_nrt=False)
-def _mark_cells(retina: Retina, own: int) -> float:
-    """File each interval under the sensor where it starts. Returns the furthest end of all."""
-    for n in range(len(retina.latest)):
-        retina.latest[n], retina.furthest[n] = -1, 0
-        retina.touched[n] = retina.filled[n] = 0
-    furthest = 0.0
-    for disc in range(len(retina.start)):
-        if disc == own:
-            continue
-        end, cell = retina.end[disc], int(retina.start[disc])
-        sensor = np.uint64(cell // CELLS)
-        last = min(int(end), cell | (CELLS - 1))
-        cells = (TWO << np.uint64(last % CELLS)) - (ONE << np.uint64(cell % CELLS))
-        retina.touched[sensor] |= cells
-        retina.filled[sensor] |= (cells << ONE) & (cells >> ONE) & cells
-        retina.furthest[sensor] = max(retina.furthest[sensor], end)
-        retina.link[disc], retina.latest[sensor] = retina.latest[sensor], disc
+    Returns whether the viewer touches a disc, and the furthest end of any interval.
+    """
+    own, x, y, cos, sin = viewer
+    distances, aheads, lefts = retina.places[0], retina.places[1], retina.places[2]
+    touching, furthest = 0, spread(0, np.int32)
+    # Three short loops keep the processor busier than one long one.
+    for at in range(0, len(xs), LANES):
+        present = lane_numbers() + at < len(xs)
+        exact_dx, exact_dy = load_where(xs, at, present) - x, load_where(ys, at, present) - y
+        squared = fused(exact_dx, exact_dx, exact_dy * exact_dy)
+        seen = present & (lane_numbers() + at != own)
+        touching |= as_bits(seen & (squared < TOUCHING_DISTANCE**2))
+        dx, dy = convert(exact_dx, np.float32), convert(exact_dy, np.float32)
+        store(distances, at, math.sqrt(fused(dx, dx, dy * dy)))
+        store(aheads, at, fused(dx, cos, dy * sin))
+        store(lefts, at, fused(dx, -sin, dy * cos))
+    for at in range(0, len(xs), LANES):
+        half_width = _first_quadrant_angle(spread(1, np.float32), load(distances, at), turn)
+        store(retina.ends, at, half_width)
+    for at in range(0, len(xs), LANES):
+        ahead, left, half_width = load(aheads, at), load(lefts, at), load(retina.ends, at)
+        seen = (lane_numbers() + at < len(xs)) & (lane_numbers() + at != own)
+        bearing = _first_quadrant_angle(abs(left), abs(ahead), turn)
+        bearing = where(ahead < 0, turn // 2 - bearing, bearing)
+        start = where(left < 0, 0 - bearing, bearing) - half_width
+        start = where(start < 0, start + turn, start)
+        end = where(seen, start + half_width + half_width, 0)
+        store(retina.starts, at, where(seen, start, 0))
+        store(retina.ends, at, end)
         furthest = max(furthest, end)
-    return furthest
+    return touching != 0, largest_lane(furthest)
+
+
+@kernel(_nrt=False, forceinline=True)
+def _file_intervals(retina: Retina, discs: int) -> None:
+    for group in range(len(retina.next_slot)):
+        retina.next_slot[group] = group * len(retina.starts)
+    for disc in range(discs):
+        start, end = retina.starts[disc], retina.ends[disc]
+        group = np.uint32(start >> retina.group_bits)  # unsigned indices need no check
+        slot = np.uint32(retina.next_slot[group])
+        retina.next_slot[group] = slot + 1
+        retina.filed_starts[slot], retina.filed_ends[slot] = start, end
+
+
+@kernel(_nrt=False, forceinline=True)
+def _judge_group(retina: Retina, group: int, reach: int, error: int) -> tuple[Any, Any, int]:
+    """With a lane for each sensor of the group: whether it is on, and whether that is in doubt.
+
+    The intervals of earlier groups hide all up to `reach`. The third result is the next group's.
+    """
+    first = group * len(retina.starts)
+    count = retina.next_slot[group] - first
+    sensor, half = 1 << retina.sensor_bits, 1 << (retina.sensor_bits - 1)
+    left, right = group << retina.group_bits, (group + 1) << retina.group_bits
+    margin = 2 * error * (count + 2)  # each end of an interval may move the union by `error`
+
+    furthest, lengths = spread(reach, np.int32), spread(0, np.int32)
+    for at in range(0, count, LANES):
+        slot = lane_numbers() + at
+        start = load(retina.filed_starts, first + at)
+        end = where(slot < count, load(retina.filed_ends, first + at), 0)
+        furthest = max(furthest, end)
+        lengths = lengths + min(max(end - start, 0), sensor)
+        rank = (start - left) * len(retina.starts) + slot
+        store(retina.ranks, at, where(slot < count, rank, LAST))
+
+    lefts = lane_numbers() * sensor + left
+    hidden = max(min(lefts + sensor, reach) - lefts, 0)
+    all_on = reach > right - half + margin
+    all_off = max(reach - left, 0) + sum_of_lanes(lengths) < half - margin
+    if not (all_on or all_off):
+        _find_own_starts(retina, first, count, reach)
+        hidden = hidden + _own_parts(retina, first, count, lefts, right)
+    in_doubt = (half - margin <= hidden) & (hidden <= half + margin)
+    return hidden > half, in_doubt, np.int64(largest_lane(furthest))
+
+
+@kernel(_nrt=False, forceinline=True)
+def _find_own_starts(retina: Retina, first: int, count: int, reach: int) -> None:
+    """An interval's own part begins where all that start before it have ended.
+
+    Comparing each with each, sixteen at a time, is faster than sorting them.
+    """
+    ranks, ends = retina.ranks, retina.filed_ends
+    for at in range(0, count, LANES):
+        rank = load(ranks, at)
+        even = odd = max(load(retina.filed_starts, first + at), reach)  # two, to run side by side
+        for pair in range((count + 1) // 2):
+            other = 2 * pair
+            end, next_end = ends[np.uint64(first + other)], ends[np.uint64(first + other + 1)]
+            even = where(ranks[np.uint64(other)] < rank, max(even, end), even)
+            odd = where(ranks[np.uint64(other + 1)] < rank, max(odd, next_end), odd)
+        store(retina.own_starts, at, max(even, odd))
+
+
+@kernel(_nrt=False, forceinline=True)
+def _own_parts(retina: Retina, first: int, count: int, lefts: Any, right: int) -> Any:
+    """What they hide of each sensor that starts at `lefts`. They do not overlap, so they add up."""
+    hidden = spread(0, np.int32)
+    if retina.group_bits == retina.sensor_bits:  # with a single sensor, the lanes can be discs
+        for at in range(0, count, LANES):
+            part = min(load(retina.filed_ends, first + at), right) - load(retina.own_starts, at)
+            hidden = hidden + where(lane_numbers() + at < count, max(part, 0), 0)
+        return spread(sum_of_lanes(hidden), np.int32)
+    rights = lefts + (1 << retina.sensor_bits)
+    for n in range(count):
+        end = retina.filed_ends[np.uint64(first + n)]
+        hidden = hidden + max(min(rights, end) - max(lefts, retina.own_starts[n]), 0)
+    return hidden
 
 
 @kernel(_nrt=False)
-def _over_half_hidden(retina: Retina, sensor: int, reach: float) -> bool:
-    """The exact answer. Intervals from earlier sensors hide this one up to `reach`."""
-    left, right = float(sensor * CELLS), float((sensor + 1) * CELLS)
-    reach = max(reach, left)
-    hidden = summed = reach - left
-    disc = retina.latest[sensor]
-    while disc >= 0:
-        summed += min(retina.end[disc], right) - retina.start[disc]
-        disc = retina.link[disc]
-    if summed <= HALF:  # many distant discs touch every cell but hide little
-        return False
-    occupied = _sort_into_cells(retina, retina.latest[sensor])
-    while occupied:
-        lowest = occupied & (~occupied + ONE)
-        occupied ^= lowest
-        disc = retina.earliest[_count_bits(lowest - ONE)]
-        while disc >= 0:
-            end = min(retina.end[disc], right)
-            hidden += max(0.0, end - max(reach, retina.start[disc]))
-            reach, disc = max(reach, end), retina.link[disc]
-    return hidden > HALF
-
-
-@kernel(inline="always")
-def _sort_into_cells(retina: Retina, disc: int) -> np.uint64:
-    """Move the chain from `disc` into a sorted chain per cell. Returns a bit for each one used."""
-    occupied = np.uint64(0)
-    while disc >= 0:
-        start, following = retina.start[disc], retina.link[disc]
-        cell = np.uint64(int(start) % CELLS)
-        before, after = -1, retina.earliest[cell] if occupied >> cell & ONE else -1
-        while after >= 0 and retina.start[after] < start:
-            before, after = after, retina.link[after]
-        retina.link[disc] = after
-        if before < 0:
-            retina.earliest[cell] = disc
-        else:
-            retina.link[before] = disc
-        occupied, disc = occupied | ONE << cell, following
-    return occupied
+def _exact_cover(
+    retina: Retina, xs: Doubles, ys: Doubles, viewer: tuple, sensor: int, sensors: int, error: int
+) -> float:
+    """The share of `sensor` that is hidden, from the discs whose estimates come near it."""
+    own, x, y, cos, sin = viewer
+    exact, count = retina.exact, 0
+    turn, scale = sensors << retina.sensor_bits, sensors / math.tau
+    left = (sensor << retina.sensor_bits) - error
+    right = ((sensor + 1) << retina.sensor_bits) + error
+    for at in range(0, len(xs), LANES):
+        starts, ends = load(retina.starts, at), load(retina.ends, at)
+        near = as_bits((starts < right) & (ends > left))
+        near |= as_bits(ends - turn > left) | as_bits(starts < right - turn)  # round the turn
+        for disc in range(at, min(at + LANES, len(xs)) if near else at):
+            if disc == own or not near >> (disc - at) & 1:
+                continue
+            dx, dy = xs[disc] - x, ys[disc] - y
+            half_width = math.atan2(1.0, math.sqrt(dx * dx + dy * dy)) * scale
+            ahead = dx * cos + dy * sin + 0.0  # not -0.0: a disc on the viewer is ahead
+            start = math.atan2(dy * cos - dx * sin, ahead) * scale - half_width
+            start = start + sensors if start < 0 else start
+            start = start - sensors if start >= sensor + 1 else start
+            place = count  # keep them sorted by their starts
+            while place > 0 and exact[place - 1, 0] > start:
+                exact[place, 0], exact[place, 1] = exact[place - 1, 0], exact[place - 1, 1]
+                place -= 1
+            exact[place, 0], exact[place, 1] = start, start + 2 * half_width
+            count += 1
+    hidden, reach = 0.0, float(sensor)
+    for n in range(count):
+        end = min(exact[n, 1], sensor + 1.0)
+        hidden += max(end - max(reach, exact[n, 0]), 0.0)
+        reach = max(reach, end)
+    return hidden

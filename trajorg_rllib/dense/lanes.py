@@ -1,0 +1,237 @@
+"""Sixteen numbers side by side, as a type that kernels can compute with.
+
+Operators, `abs`, `min`, `max` and `math.sqrt` work lane by lane, and a plain number counts for
+every lane. The compiler fits the lanes to the processor's registers, so results do not depend on
+it. Use this where Numba does not vectorise a loop by itself.
+"""
+
+import math
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing import templates
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+LANES = 16
+_ELEMENTS = {
+    types.boolean: ir.IntType(1),
+    types.int32: ir.IntType(32),
+    types.float32: ir.FloatType(),
+    types.float64: ir.DoubleType(),
+}
+_COMPARISONS = {operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ne: "!="}
+# LLVM's instructions for whole numbers and for real ones.
+_ARITHMETIC = {
+    operator.add: ("add", "fadd"),
+    operator.sub: ("sub", "fsub"),
+    operator.mul: ("mul", "fmul"),
+    operator.truediv: (None, "fdiv"),
+    operator.and_: ("and_", None),
+    operator.rshift: ("ashr", None),
+}
+
+
+class Lanes(types.Type):
+    """Numba's type of the sixteen numbers, and the code for each operation on them."""
+
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(f"Lanes({dtype})")
+        self.dtype, self.real = dtype, isinstance(dtype, types.Float)
+        self.vector = ir.VectorType(_ELEMENTS[dtype], LANES)
+
+    def spread(self, context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        """`value` itself if it has lanes, or else in every lane."""
+        if isinstance(kind, Lanes):
+            return value
+        number = context.cast(builder, value, kind, self.dtype)
+        first = builder.insert_element(self.vector(None), number, ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    def call(self, builder: Any, name: str, *values: Any, result: Any = None) -> Any:
+        """LLVM's function `name` for this type."""
+        suffix = f"v{LANES}{'f' if self.real else 'i'}{self.dtype.bitwidth}"
+        signature = ir.FunctionType(result or self.vector, [value.type for value in values])
+        function = cgutils.get_or_insert_function(builder.module, signature, name.format(suffix))
+        return builder.call(function, values)
+
+    def apply(self, builder: Any, operation: Any, *values: Any) -> Any:
+        if operation in _COMPARISONS:
+            compare = builder.fcmp_ordered if self.real else builder.icmp_signed
+            return compare(_COMPARISONS[operation], *values)
+        if operation in (min, max):
+            first_wins = operator.lt if operation is min else operator.gt
+            return builder.select(self.apply(builder, first_wins, *values), *values)
+        if operation in (abs, math.sqrt):
+            return self.call(
+                builder, "llvm.fabs.{}" if operation is abs else "llvm.sqrt.{}", *values
+            )
+        return getattr(builder, str(_ARITHMETIC[operation][self.real]))(*values)
+
+
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+
+
+def _common(kinds: Any) -> Any:
+    """The one type of lanes among `kinds`, or None."""
+    found = {kind for kind in kinds if isinstance(kind, Lanes)}
+    return found.pop() if len(found) == 1 else None
+
+
+def _teach_numba(operation: Any, *patterns: tuple[Any, ...]) -> None:
+    class Typing(templates.AbstractTemplate):
+        key = operation
+
+        def generic(self, kinds: Any, _: Any) -> Any:
+            lanes = _common(kinds)
+            return lanes and (Lanes(types.boolean) if operation in _COMPARISONS else lanes)(*kinds)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _common(signature.args).apply(
+            builder, operation, *_operands(context, builder, signature.args, values)
+        )
+
+    templates.infer_global(operation)(Typing)
+    for pattern in patterns:
+        lower_builtin(operation, *pattern)(generate)
+
+
+def _operands(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
+    lanes = _common(kinds)
+    return [lanes.spread(context, builder, *each) for each in zip(kinds, values, strict=True)]
+
+
+for _operation in (*_COMPARISONS, *_ARITHMETIC, min, max):
+    _teach_numba(_operation, (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes))
+for _operation in (abs, math.sqrt):
+    _teach_numba(_operation, (Lanes,))
+
+
+@intrinsic
+def lane_numbers(_: Any) -> Any:
+    """0 to 15."""
+    lanes = Lanes(types.int32)
+    return lanes(), lambda *_: lanes.vector(list(range(LANES)))
+
+
+@intrinsic
+def spread(_: Any, number: Any, dtype: Any) -> Any:
+    """`number` in every lane, as `dtype`."""
+    lanes = Lanes(dtype.instance_type)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return lanes.spread(context, builder, signature.args[0], values[0])
+
+    return lanes(number, dtype), generate
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """That of array[at], where these are the first two arguments."""
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    vector = Lanes(signature.args[0].dtype).vector
+    return builder.bitcast(builder.gep(array.data, [values[1]]), vector.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, at: Any) -> Any:
+    """array[at : at + 16] of a contiguous array that is long enough."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4)
+
+    return Lanes(array.dtype)(array, types.intp), generate
+
+
+@intrinsic
+def load_where(_: Any, array: Any, at: Any, chosen: Any) -> Any:
+    """As `load`, but only the `chosen` lanes are read. The others are zero."""
+    lanes = Lanes(array.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arguments = _address(context, builder, signature, values), ir.IntType(32)(4), values[2]
+        return lanes.call(builder, "llvm.masked.load.{}.p0", *arguments, lanes.vector(None))
+
+    return lanes(array, types.intp, chosen), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """array[at : at + 16] = lanes, for a contiguous array that is long enough."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+
+    return types.void(array, types.intp, Lanes(array.dtype)), generate
+
+
+@intrinsic
+def store_where(_: Any, array: Any, at: Any, chosen: Any, lanes: Any) -> Any:
+    """As `store`, but only the `chosen` lanes are written."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values)
+        arguments = values[3], address, ir.IntType(32)(4), values[2]
+        lanes.call(builder, "llvm.masked.store.{}.p0", *arguments, result=ir.VoidType())
+
+    return types.void(array, types.intp, chosen, Lanes(array.dtype)), generate
+
+
+@intrinsic
+def where(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """As `np.where`. One of the choices must have lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choices = _operands(context, builder, signature.args[1:], values[1:])
+        return builder.select(values[0], *choices)
+
+    return _common([if_true, if_false])(condition, if_true, if_false), generate
+
+
+@intrinsic
+def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, rounded once where the processor can."""
+    lanes = _common([a, b, c])
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        operands = _operands(context, builder, signature.args, values)
+        return lanes.call(builder, "llvm.fmuladd.{}", *operands)
+
+    return lanes(a, b, c), generate
+
+
+@intrinsic
+def convert(_: Any, lanes: Any, dtype: Any) -> Any:
+    """Real `lanes` as float32, or cut towards zero as int32."""
+    result = Lanes(dtype.instance_type)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return (builder.fptrunc if result.real else builder.fptosi)(values[0], result.vector)
+
+    return result(lanes, dtype), generate
+
+
+@intrinsic
+def as_bits(_: Any, condition: Any) -> Any:
+    """A number whose bit n is set if `condition` holds in lane n."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(condition), generate
+
+
+def _reduction(name: str) -> Any:
+    def over_lanes(_: Any, lanes: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return lanes.call(builder, name, values[0], result=lanes.vector.element)
+
+        return lanes.dtype(lanes), generate
+
+    return intrinsic(over_lanes)
+
+
+# Of whole numbers only, whose order does not matter.
+sum_of_lanes = _reduction("llvm.vector.reduce.add.{}")
+largest_lane = _reduction("llvm.vector.reduce.smax.{}")

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from trajorg_analysis.plugins import find
 from trajorg_analysis.settings.declare import declarations
-from trajorg_rllib.plugins import find
 from trajorg_rllib.study.config import StudySettings
 from trajorg_rllib.study.explain import source
 from trajorg_rllib.study.system import BUILT_IN

@@ -15,6 +15,7 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.plugins import checked_name
 from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.settings.declare import Settings, setting
 from trajorg_analysis.settings.overrides import (
@@ -25,7 +26,6 @@ from trajorg_analysis.settings.overrides import (
     with_value,
 )
 from trajorg_analysis.settings.validation import Model, SettingError, unknown, validate, worded
-from trajorg_rllib.plugins import checked_name
 from trajorg_rllib.study.grids import Grid, narrowed, path_of, read_grids
 from trajorg_rllib.study.presets import preset_names, preset_text
 from trajorg_rllib.study.system import BUILT_IN, System, find_system

@@ -23,7 +23,7 @@ class Tile(NamedTuple):
 
 
 # By the processor's instructions. The last also fills the registers of Arm's NEON.
-TILES = {"+avx512f": Tile(8, 6, 32, 16), "": Tile(6, 4, 16, 8)}
+TILES = {"+avx512f": Tile(6, 4, 64, 16), "": Tile(6, 4, 16, 8)}
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 TILE = next(tile for feature, tile in TILES.items() if feature in _FEATURES)
 ROWS, FEWER_ROWS, COLUMNS, REGISTER = TILE

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
 from trajorg_rllib.dense.matrices import Floats, aligned, multiply, multiply_vector, transpose
-from trajorg_rllib.dense.simd import multiply_add
+from trajorg_rllib.dense.simd import matrix_at, multiply_add
 
 Sizes = NDArray[np.int64]
 TANH, RELU = 0, 1
@@ -61,11 +61,6 @@ def workspace(sizes: Sizes, rows: int) -> Floats:
     return aligned((len(sizes) + 2) * slab).reshape(-1, slab)
 
 
-@kernel(inline="always")
-def _matrix(flat: Floats, at: int, rows: int, columns: int) -> Floats:
-    return flat[at : at + rows * columns].reshape(rows, columns)
-
-
 @kernel
 def forward(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: Floats) -> Floats:
     """The outputs (rows, outputs) for x (rows, inputs): a view of `work`, with every layer."""
@@ -73,18 +68,18 @@ def forward(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: Floats
     for layer in range(len(sizes) - 1):
         inputs, outputs = sizes[layer], sizes[layer + 1]
         end = at + inputs * outputs
-        y = _matrix(work[layer], 0, rows, outputs)
+        y = matrix_at(work[layer], 0, rows, outputs)
         if outputs == 1:
             multiply_vector(x, flat[at:end], flat[end], work[layer])
         else:
-            multiply(x, _matrix(flat, at, inputs, outputs), flat[end : end + outputs], y)
+            multiply(x, matrix_at(flat, at, inputs, outputs), flat[end : end + outputs], y)
         if layer < len(sizes) - 2:
             _activate(work[layer, : y.size], activation)
         x, at = y, end + outputs
     return x
 
 
-@kernel
+@kernel(_nrt=False)
 def _activate(values: Floats, activation: int) -> None:
     if activation == TANH:
         for n in range(values.size):
@@ -94,7 +89,7 @@ def _activate(values: Floats, activation: int) -> None:
             values[n] = np.float32(0) if values[n] < 0 else values[n]
 
 
-@kernel
+@kernel(_nrt=False)
 def _times_activation_slope(delta: Floats, activated: Floats, activation: int) -> None:
     if activation == TANH:
         for n in range(delta.size):
@@ -104,7 +99,7 @@ def _times_activation_slope(delta: Floats, activated: Floats, activation: int) -
             delta[n] = delta[n] if activated[n] > 0 else np.float32(0)
 
 
-@kernel
+@kernel(_nrt=False)
 def backward(
     flat: Floats,
     sizes: Sizes,
@@ -124,20 +119,22 @@ def backward(
         inputs, outputs = sizes[layer], sizes[layer + 1]
         end = at - outputs
         at = end - inputs * outputs
-        below = x if layer == 0 else _matrix(work[layer - 1], 0, rows, inputs)
+        below = x if layer == 0 else matrix_at(work[layer - 1], 0, rows, inputs)
         if outputs == 1:  # the same numbers as one row, which fills the vector lanes
-            multiply(delta.reshape(1, rows), below, no_bias, _matrix(gradient, at, 1, inputs))
+            multiply(
+                matrix_at(delta, 0, 1, rows), below, no_bias, matrix_at(gradient, at, 1, inputs)
+            )
         else:
-            multiply(below.T, delta, no_bias, _matrix(gradient, at, inputs, outputs))
+            multiply(below.T, delta, no_bias, matrix_at(gradient, at, inputs, outputs))
         for row in range(rows):
             spare[row] = 1
-        multiply(_matrix(spare, 0, 1, rows), delta, no_bias, _matrix(gradient, end, 1, outputs))
+        multiply(matrix_at(spare, 0, 1, rows), delta, no_bias, matrix_at(gradient, end, 1, outputs))
         if layer > 0:
-            transposed, slab = _matrix(spare, 0, outputs, inputs), work[depth + layer % 2]
-            transpose(_matrix(flat, at, inputs, outputs), transposed)
-            multiply(delta, transposed, no_bias, _matrix(slab, 0, rows, inputs))
+            transposed, slab = matrix_at(spare, 0, outputs, inputs), work[depth + layer % 2]
+            transpose(matrix_at(flat, at, inputs, outputs), transposed)
+            multiply(delta, transposed, no_bias, matrix_at(slab, 0, rows, inputs))
             _times_activation_slope(slab[: rows * inputs], work[layer - 1], activation)
-            delta = _matrix(slab, 0, rows, inputs)
+            delta = matrix_at(slab, 0, rows, inputs)
 
 
 @kernel

@@ -10,6 +10,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 
 DOT_LANES = 32  # partial sums of a scalar product, on every processor
@@ -173,6 +174,23 @@ def transpose_block(_: Any, side: Any, source: Any, out: Any, i: Any, j: Any) ->
             vectors.store(row, in_out(builder.add(left, left.type(n)), top))
 
     return types.void(side, source, out, types.intp, types.intp), generate
+
+
+@intrinsic
+def matrix_at(_: Any, flat: Any, at: Any, rows: Any, columns: Any) -> Any:
+    """flat[at:][: rows * columns].reshape(rows, columns), without the checks and their cost."""
+    kind = types.Array(flat.dtype, 2, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        from numba.np.arrayobj import populate_array  # slow to import, and only for compiling
+
+        source = context.make_array(flat)(context, builder, values[0])
+        view, size = context.make_array(kind)(context, builder), source.itemsize
+        start, strides = builder.gep(source.data, [values[1]]), [builder.mul(values[3], size), size]
+        populate_array(view, start, list(values[2:]), strides, size, source.meminfo)
+        return impl_ret_borrowed(context, builder, kind, view._getvalue())
+
+    return kind(flat, types.intp, types.intp, types.intp), generate
 
 
 @intrinsic

@@ -169,8 +169,8 @@ def _estimate_intervals(
 
 @kernel(_nrt=False, forceinline=True)
 def _file_intervals(retina: Retina, discs: int) -> None:
-    for group in range(len(retina.next_slot)):
-        retina.next_slot[group] = group * len(retina.starts)
+    for n in range(len(retina.next_slot)):
+        retina.next_slot[n] = n * len(retina.starts)
     for disc in range(discs):
         start, end = retina.starts[disc], retina.ends[disc]
         group = np.uint32(start >> retina.group_bits)  # unsigned indices need no check
@@ -180,7 +180,7 @@ def _file_intervals(retina: Retina, discs: int) -> None:
 
 
 @kernel(_nrt=False, forceinline=True)
-def _judge_group(retina: Retina, group: int, reach: int, error: int) -> tuple[Any, Any, int]:
+def _judge_group(retina: Retina, group: int, reach: int, error: int) -> tuple[Any, Any, Any]:
     """With a lane for each sensor of the group: whether it is on, and whether that is in doubt.
 
     The intervals of earlier groups hide all up to `reach`. The third result is the next group's.

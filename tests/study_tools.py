@@ -12,8 +12,11 @@ import psutil
 from mlflow import MlflowClient
 
 from trajorg_analysis import read_study
+from trajorg_analysis.studies.database import tracking_uri
 
 TRAJORG = [sys.executable, "-m", "trajorg_rllib"]
+TOY = {"system": "toy_system:TOY", "checkpoint_seconds": 0}
+QUICK = {"system": "toy_system:QUICK_TOY"}
 
 
 def wait_for(condition, seconds=180):
@@ -77,7 +80,12 @@ def run_to_the_end(*arguments):
 
 
 def client_of(folder):
-    return MlflowClient(f"sqlite:///{folder}/mlflow.db")
+    return MlflowClient(tracking_uri(folder / "mlflow.db"))
+
+
+def ids(folder):
+    """The MLflow id of each finished run, by name. A run that is made again gets a new one."""
+    return {run.name: run.id for run in read_study(folder).runs if run.finished}
 
 
 def contents(folder, client=None):

@@ -35,7 +35,7 @@ def study(ray_started, tmp_path_factory):
 
 def test_each_trial_is_one_whole_mlflow_run(study, tmp_path):
     client = client_of(study)
-    runs = {run.info.run_name: run for run in client.search_runs(["1"])}
+    runs = {run.data.tags["trajorg.run"]: run for run in client.search_runs(["1"])}
     assert set(runs) == {"mode=mixed,run=0", "mode=competitive,run=0"}
     run = runs["mode=mixed,run=0"]
     assert run.data.params.items() >= {"arena.mode": "mixed", "ppo.lr": "0.0003"}.items()

@@ -1,6 +1,7 @@
 """`trajorg run`."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +29,10 @@ def run(
     tracking_uri: Annotated[
         str | None, Option(help="An MLflow server to record to. [default: a database in OUT]")
     ] = None,
+    shard: Annotated[
+        str | None,
+        Option(metavar="I/N", help="Make only the Ith of N shares of the runs, for a job array."),
+    ] = None,
 ) -> None:
     """Train or simulate, test, analyse and report. Run it again to resume."""
     from trajorg_rllib.study.run import run_study
@@ -41,9 +46,11 @@ def run(
             address=address,
             storage=storage,
             tracking_uri=tracking_uri,
+            shard=shard,
         )
     except KeyboardInterrupt:
-        print("Stopped. Run the same command again to continue.", file=sys.stderr)
+        with suppress(OSError):  # the terminal may have closed
+            print("Stopped. Run the same command again to continue.", file=sys.stderr)
         raise
     print(*result.lines, sep="\n")
     if result.failures:

@@ -1,39 +1,72 @@
-"""The SQLite file in which a study folder keeps its MLflow runs."""
+"""Make a study folder's database, or bring it up to the installed MLflow, before it is written."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote
 
+from platformdirs import user_cache_path
+
+from trajorg_analysis.errors import InputError
+from trajorg_analysis.files import replacing, write_whole
 from trajorg_analysis.studies import record_format
-from trajorg_rllib.study.folder import write_whole
+from trajorg_analysis.studies.database import (
+    connect,
+    copy_database,
+    migrated_copy,
+    mlflow_client,
+    schema_revision,
+)
 
 
-def open_database(folder: Path) -> str:
-    """The tracking URI of the folder's database, which is made or brought up to date first."""
-    database = folder / record_format.DATABASE_FILE
+def prepare_database(database: Path, study_folder: Path) -> list[str]:
+    """Leave a database that MLflow opens without changing it. Gives what the user should know.
+
+    By itself MLflow migrates some older databases in place, and refuses others.
+    """
+    notes = []
+    empty, newest_revision = _empty_database()
     if not database.exists():
-        _create(database)
-    point_artifacts_at(database, folder)
-    return database_uri(database)
+        write_whole(database, empty)  # MLflow cannot open one whose making was interrupted
+    elif (revision := schema_revision(database)) != newest_revision:
+        backup = database.with_name(f"{database.name}.before-mlflow-{version('mlflow')}")
+        with replacing(backup) as draft:
+            copy_database(database, draft)
+        with migrated_copy(database) as migrated:
+            copy_database(migrated, database)
+        notes.append(
+            f"The database was migrated from schema {revision} to that of MLflow"
+            f" {version('mlflow')}. The old one is kept as {backup}."
+        )
+    _point_artifacts_at(database, study_folder)
+    return notes
 
 
-def _create(database: Path) -> None:
-    """Elsewhere first: MLflow cannot open a database whose creation was interrupted."""
-    from mlflow import MlflowClient
+def _empty_database() -> tuple[bytes, str]:
+    """Its content and its revision. MLflow takes two seconds to make one, so it is cached."""
+    cached = user_cache_path("trajorg") / f"empty-mlflow-{version('mlflow')}.db"
+    with suppress(InputError, OSError, sqlite3.Error):
+        return cached.read_bytes(), schema_revision(cached)
+    with TemporaryDirectory(prefix="trajorg-") as scratch:
+        made = Path(scratch, record_format.DATABASE_FILE)
+        with mlflow_client(made):
+            pass
+        content, revision = made.read_bytes(), schema_revision(made)
+    with suppress(OSError):  # a read-only home
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        # Under a name of its own first, since the tasks of a job array get here together.
+        with TemporaryDirectory(dir=cached.parent) as private:
+            write_whole(Path(private, cached.name), content)
+            Path(private, cached.name).replace(cached)
+    return content, revision
 
-    with TemporaryDirectory() as scratch:
-        draft = Path(scratch, database.name)
-        MlflowClient(database_uri(draft))._tracking_client.store.engine.dispose()
-        write_whole(database, draft.read_bytes())
 
-
-def point_artifacts_at(database: Path, folder: Path) -> None:
+def _point_artifacts_at(database: Path, study_folder: Path) -> None:
     """MLflow stores absolute paths, which are wrong once a study has been moved or copied."""
-    root = {"root": (folder / record_format.ARTIFACT_FOLDER).as_uri()}
+    root = {"root": (study_folder / record_format.ARTIFACT_FOLDER).as_uri()}
     own = ":root || '/' || run_uuid || '/artifacts'"
-    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+    with connect(database, writing=True) as connection:
         connection.execute(
             "UPDATE experiments SET artifact_location = :root WHERE artifact_location != :root",
             root,
@@ -41,7 +74,3 @@ def point_artifacts_at(database: Path, folder: Path) -> None:
         connection.execute(
             f"UPDATE runs SET artifact_uri = {own} WHERE artifact_uri != {own}", root
         )
-
-
-def database_uri(database: Path) -> str:
-    return f"sqlite:///{quote(database.as_posix(), safe='/:')}"  # a ? or % in the path stays text

@@ -1,84 +1,108 @@
-"""Make the runs that a study still lacks, and see each into MLflow."""
+"""Make the runs that a study still needs, and see each into MLflow."""
 
+import errno
 import math
-import sqlite3
-from pathlib import Path
+import os
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.studies import record_format
-from trajorg_rllib.study.attempt import Attempt, Report
 from trajorg_rllib.study.config import Config, Run
+from trajorg_rllib.study.contents import Contents
+from trajorg_rllib.study.executor import RunExecutor, RunStatus, Task
 from trajorg_rllib.study.folder import StudyFolder
+from trajorg_rllib.study.lone_run import LoneRun
+from trajorg_rllib.study.plan import Plan
 from trajorg_rllib.study.progress import SweepProgress
 from trajorg_rllib.study.ray_session import ray_session
 from trajorg_rllib.study.record import Record
-from trajorg_rllib.study.scribe import Scribe
-from trajorg_rllib.study.storage import Storage
+from trajorg_rllib.study.recorder import BackgroundRecorder
+from trajorg_rllib.study.storage import Storage, shown_location, study_location
+
+OnStatus = Callable[[Run, RunStatus], None]
 
 
-def make_runs(
-    config: Config, folder: StudyFolder, cpus: int | None, address: str | None, shared: str | None
-) -> dict[str, str]:
+@dataclass
+class Workers:
+    """What makes the runs: this process if they are quick, one other for a lone run, or Tune."""
+
+    tasks: list[Task]
+    quick: bool
+    cpus: int | None
+    address: str | None
+
+    def __post_init__(self) -> None:
+        has_ray = self.address or ("ray" in sys.modules and sys.modules["ray"].is_initialized())
+        alone = len(self.tasks) == 1 and self.tasks[0].run.cores == 1
+        self._lone = LoneRun(self.tasks[0]) if alone and not self.quick and not has_ray else None
+
+    def work(self, on_status: OnStatus, contents: Contents) -> None:
+        if self._lone:
+            for status in self._lone:
+                on_status(self._lone.task.run, status)
+            self.close()
+        elif self.quick:
+            for task in self.tasks:
+                on_status(task.run, RunExecutor(task, contents).step())
+        elif self.tasks:
+            with ray_session(self.cpus, self.address):
+                from trajorg_rllib.study.sweep import sweep
+
+                sweep(self.tasks, on_status, local=not self.address)
+
+    def close(self) -> None:
+        if self._lone:
+            self._lone.close()
+
+
+def tasks_of(plan: Plan, config: Config, storage: Storage, contents: Contents) -> list[Task]:
+    seconds = math.inf if config.system.quick else config.values["checkpoint_seconds"]
+    return [Task(run, contents.of(run), storage.location, seconds) for run in plan.to_make]
+
+
+def make_runs(plan: Plan, workers: Workers, record: Record, storage: Storage) -> dict[str, str]:
     """Gives the runs that failed, with their causes."""
-    storage, record = _open_storage(folder, shared), _open_record(folder, config)
-    lacking = [run for run in config.runs if run.name not in record.finished]
-    scribe = Scribe(record, storage)
-    checkpoint_seconds = config.values["checkpoint_seconds"]
-    with SweepProgress(len(config.runs), len(config.runs) - len(lacking)) as progress:
+    for name in plan.to_discard:
+        record.discard(name)
+    count = len(plan.finished) + len(plan.to_record) + len(plan.to_make)
+    recorder = BackgroundRecorder(record, storage)
+    with closing(recorder), SweepProgress(count, len(plan.finished)) as progress:
 
-        def on_report(run: Run, report: Report) -> None:
-            scribe.take(run, report)
-            progress.take(run, report)
+        def on_status(run: Run, status: RunStatus) -> None:
+            if status.disk_full:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), storage.name)
+            recorder.submit(run, status)
+            progress.show(run, status)
 
-        try:
-            to_make = []
-            for run in lacking:
-                if storage.result(run.name) is None:
-                    to_make.append(run)
-                else:  # it finished, but MLflow never got it
-                    on_report(run, Report(1.0, finished=True))
-            if config.system.quick:
-                for run in to_make:
-                    on_report(run, Attempt(run, storage, math.inf).step())
-            elif to_make:
-                with ray_session(cpus, address):
-                    from trajorg_rllib.study.sweep import sweep
-
-                    sweep(to_make, storage, checkpoint_seconds, on_report, local=not address)
-            scribe.flush()
-        finally:
-            scribe.abandon()
-    if scribe.waiting:
+        for run in plan.to_record:
+            on_status(run, RunStatus(1.0, finished=True))
+        workers.work(on_status, record.contents)
+        recorder.flush()
+    if recorder.unrecorded:
+        waiting = [name for name in recorder.unrecorded if storage.result(name) is not None]
+        cause = _cause(recorder.error)
         raise OSError(
-            f"MLflow did not take {len(scribe.waiting)} of the runs: {_cause(scribe.trouble)}\n"
-            f"Their results are safe in {storage.location}."
+            f"MLflow did not take {len(recorder.unrecorded)} of the runs: {cause}\n"
+            f"The results of {len(waiting)} are whole in {storage.name}."
             " Run the same command again to record them."
         )
     return progress.failures
 
 
-def _open_storage(folder: StudyFolder, shared: str | None) -> Storage:
-    if shared is None:
-        location = str(folder.path / record_format.CHECKPOINT_FOLDER)
-    else:
-        root = shared.rstrip("/") if "://" in shared else Path(shared).resolve()
-        location = f"{root}/{folder.id}"
+def open_storage(folder: StudyFolder, shared: str | None) -> Storage:
+    own = str(folder.path / record_format.CHECKPOINT_FOLDER)
+    location = study_location(shared, folder.id) if shared else own
     try:
         storage = Storage(location)
         storage.create()
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot keep checkpoints in {location}: {_cause(error)}") from error
+        shown = shown_location(location)
+        cause = _cause(error).replace(location, shown)
+        raise InputError(f"cannot keep checkpoints in {shown}: {cause}") from error
     return storage
-
-
-def _open_record(folder: StudyFolder, config: Config) -> Record:
-    from mlflow.exceptions import MlflowException
-
-    try:
-        return Record(folder, config.system.kind)
-    except (MlflowException, sqlite3.Error) as error:
-        store = folder.tracking_uri or folder.path / record_format.DATABASE_FILE
-        raise InputError(f"cannot open the MLflow store {store}: {_cause(error)}") from error
 
 
 def _cause(error: Exception | None) -> str:

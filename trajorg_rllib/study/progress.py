@@ -6,8 +6,8 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from trajorg_rllib.study.attempt import Report
 from trajorg_rllib.study.config import Run
+from trajorg_rllib.study.executor import RunStatus
 
 LOG_SECONDS = 20.0  # between lines, when standard error is not a terminal
 
@@ -35,16 +35,16 @@ class SweepProgress(Progress):
             f"Runs: {runs}" + (f", of which {finished} finished earlier" if finished else "")
         )
 
-    def take(self, run: Run, report: Report) -> None:
+    def show(self, run: Run, status: RunStatus) -> None:
         now = time.monotonic()
         self._under_way.pop(run.name, None)
-        if report.error is not None:
-            self.failures[run.name] = report.error
-            self.console.print(f"{run.name} failed: {report.error}")
-        if report.ended:
+        if status.error is not None:
+            self.failures[run.name] = status.error
+            self.console.print(f"{run.name} failed: {status.error}")
+        if status.ended:
             self.ended += 1
         else:
-            self._under_way[run.name] = report.progress
+            self._under_way[run.name] = status.progress
         done = self.ended + sum(self._under_way.values())
         # Start-up would spoil the rate, so it is taken from the first report on.
         if self._first_report is None:

@@ -16,6 +16,7 @@ from typing import Any
 from unittest.mock import patch
 
 from trajorg_analysis.errors import InputError
+from trajorg_rllib.study.stopping import signals_as_ctrl_c
 
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -47,7 +48,37 @@ def ray_session(cpus: int | None = None, address: str | None = None) -> Iterator
         import ray
 
         if not ray.is_initialized():  # or else the caller has started their own
+            stack.enter_context(_leaving_signals_alone())
             stack.enter_context(_joined(address) if address else _started(cpus))
+        yield
+
+
+@contextmanager
+def without_ray() -> Iterator[None]:
+    """Let an RLlib Algorithm with no remote workers run in this process, with no Ray started.
+
+    All that it asks of Ray is to put its config and weights in the object store, and get them.
+    """
+    with patch.dict(os.environ, QUIET | LOCAL):
+        import ray
+
+        with patch.multiple(ray, put=_itself, get=_itself, is_initialized=lambda: True):
+            yield
+
+
+def _itself(value: Any, **_: Any) -> Any:
+    return value
+
+
+@contextmanager
+def _leaving_signals_alone() -> Iterator[None]:
+    """Ray would answer SIGTERM with a native crash dump, and exit with no cleaning up."""
+    from ray._private import ray_constants, utils
+
+    with ExitStack() as stack:
+        stack.enter_context(patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True))
+        stack.enter_context(patch.object(utils, "set_sigterm_handler", lambda _: None))
+        stack.enter_context(signals_as_ctrl_c())
         yield
 
 

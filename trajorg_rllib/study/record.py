@@ -1,147 +1,186 @@
 """Write a study's runs to MLflow. Every call can be repeated without doubling anything."""
 
 import json
-import logging
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
-from trajorg_analysis.settings.overrides import flattened
-from trajorg_analysis.studies import record_format
+from trajorg_analysis.files import write_whole
+from trajorg_analysis.studies import record_format, server
+from trajorg_analysis.studies.database import mlflow_client
+from trajorg_analysis.studies.entries import RunEntry
+from trajorg_analysis.studies.store import artifact_folder, store_errors
+from trajorg_analysis.studies.stored import DELETED
 from trajorg_rllib.study.config import Run
-from trajorg_rllib.study.database import open_database
-from trajorg_rllib.study.folder import StudyFolder, write_whole
+from trajorg_rllib.study.contents import Contents
+from trajorg_rllib.study.database import prepare_database
+from trajorg_rllib.study.folder import StudyFolder
+from trajorg_rllib.study.labels import mlflow_name, params_of, shown_name, tags_of
+from trajorg_rllib.study.system import System
 
-MAX_ERROR_LENGTH = 2000
+MAX_ERROR_LENGTH = 8000  # of any tag
+Points = dict[tuple[str, int], float]  # a metric's name in MLflow and a step, to the value
+
+
+@dataclass
+class _OpenRun:
+    id: str
+    logged: set[tuple[str, int]] = field(default_factory=set)  # the points that the store has
+    params: dict[str, str] = field(default_factory=dict)  # those that go with the next batch
 
 
 class Record:
     """The only writer: SQLite allows just one. A run is found again by its tags."""
 
-    def __init__(self, folder: StudyFolder, kind: str) -> None:
-        # MLflow's own retries take minutes, and can create a run twice.
-        os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-        os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
-        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-        os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-        from mlflow import MlflowClient
-
-        logging.getLogger("mlflow").setLevel(logging.ERROR)
-        self.folder, self.kind = folder, kind
-        self.artifacts = folder.path / record_format.ARTIFACT_FOLDER
-        self.client = MlflowClient(folder.tracking_uri or open_database(folder.path))
-        experiment = self.client.get_experiment_by_name(folder.experiment)
-        self.experiment_id = (
-            experiment.experiment_id
-            if experiment
-            else self.client.create_experiment(
-                folder.experiment, None if folder.tracking_uri else self.artifacts.as_uri()
-            )
-        )
-        self.refresh()
-
-    def refresh(self) -> None:
-        """Ask the store what it has: after an error, a write may or may not have arrived."""
+    def __init__(self, client: Any, folder: StudyFolder, system: System, contents: Contents):
+        self.client, self.folder, self.system, self.contents = client, folder, system, contents
+        self.notes: list[str] = []  # for the user
+        self.experiment_id = ""
+        self.finished: set[str] = set()  # names of runs
         self._ids: dict[str, str] = {}
-        self._steps: dict[str, set[tuple[str, int]]] = {}  # the logged curve points of open runs
-        self.finished: set[str] = set()
-        own = f"tags.`{record_format.STUDY_TAG}` = '{self.folder.id}'"
-        token = None
-        while True:
-            page = self.client.search_runs([self.experiment_id], own, page_token=token)
-            for run in page:
-                name = run.data.tags[record_format.RUN_TAG]
-                self._ids[name] = run.info.run_id
-                if run.info.status == "FINISHED":
-                    self.finished.add(name)
-            if not (token := page.token):
-                return
+        self._open_runs: dict[str, _OpenRun] = {}
+
+    def refresh(self, entries: list[RunEntry] | None = None) -> None:
+        """Ask the store what it has: after an error, a write may or may not have arrived."""
+        entries = self.folder.entries() if entries is None else entries
+        self._find_experiment(entries)
+        runs = [run for run in self.folder.runs(entries) if run.status != DELETED]
+        self._ids = {run.name: run.id for run in runs}
+        self._open_runs = {}
+        self.finished = {run.name for run in runs if run.finished}
+
+    def discard(self, name: str) -> None:
+        """Mark a run as deleted, so that it is made anew. MLflow can still restore it."""
+        self.client.delete_run(self._ids.pop(name))
+        self.finished.discard(name)
 
     def log_curves(self, run: Run, curves: Iterable[dict[str, float]]) -> None:
-        """Log the points that the store does not have yet."""
-        run_id, logged = self._open(run), self._steps[run.name]
-        points = {
-            (record_format.CURVE_PREFIX + name, int(row["step"])): value
-            for row in curves
-            for name, value in row.items()
-            if name != "step"
-        }
-        self._log_metrics(
-            run_id, {key: value for key, value in points.items() if key not in logged}
-        )
-        logged.update(points)
+        self._log(self._open(run), _curve_points(curves))
 
     def finish(self, run: Run, result: dict[str, Any]) -> None:
-        """`result` is what `Attempt` stored. The status changes last, so FINISHED means whole."""
-        from mlflow.entities import RunTag
-
-        self.log_curves(run, result["curves"])
-        run_id = self._ids[run.name]
-        files = self.artifacts / run_id / "artifacts"
-        files.mkdir(parents=True, exist_ok=True)
-        for name, content in result["files"].items():
-            write_whole(files / name, content)
-        if self.folder.tracking_uri:
-            self.client.log_artifacts(run_id, str(files))
-        final = {(name, 0): value for name, value in result["metrics"].items()}
-        new = {key: value for key, value in final.items() if key not in self._steps[run.name]}
-        self._log_metrics(run_id, new, [RunTag(*tag) for tag in result["tags"].items()])
+        """`result` is what the executor stored. The status changes last: FINISHED means whole."""
+        opened = self._open(run)
+        self.add_files(opened.id, result["files"])
+        final = {(mlflow_name(name), 0): value for name, value in result["metrics"].items()}
+        sizes = {name: len(content) for name, content in result["files"].items()}
+        tags = result["tags"] | {record_format.FILES_TAG: json.dumps(sizes)}
+        true_names = [*result["metrics"], *params_of(run)]
+        if renamed := {mlflow_name(name): name for name in true_names if mlflow_name(name) != name}:
+            tags[record_format.RENAMED_TAG] = json.dumps(renamed)
+        self._log(opened, _curve_points(result["curves"]) | final, tags)
         self._close(run, "FINISHED")
         self.finished.add(run.name)
 
     def fail(self, run: Run, error: str) -> None:
-        self.client.set_tag(self._open(run), record_format.ERROR_TAG, error[:MAX_ERROR_LENGTH])
+        self._log(self._open(run), {}, {record_format.ERROR_TAG: error[:MAX_ERROR_LENGTH]})
         self._close(run, "FAILED")
 
-    def _open(self, run: Run) -> str:
-        from mlflow.entities import Param
+    def add_files(self, run_id: str, files: Mapping[str, bytes]) -> None:
+        """Artifacts, which a study on a server has in its folder too."""
+        folder = artifact_folder(self.folder.path, run_id)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            write_whole(folder / name, content)
+            if self.folder.tracking_uri:
+                self.client.log_artifact(run_id, str(folder / name))
 
-        if run.name in self._steps:
-            return self._ids[run.name]
-        logged: set[tuple[str, int]] = set()
-        if run_id := self._ids.get(run.name):
-            earlier = self.client.get_run(run_id).data
-            for key in earlier.metrics:
-                logged.update(
-                    (key, point.step) for point in self.client.get_metric_history(run_id, key)
-                )
-            if record_format.ERROR_TAG in earlier.tags:
-                self.client.delete_tag(run_id, record_format.ERROR_TAG)
-            self.client.update_run(run_id, status="RUNNING")
+    def set_tags(self, run_id: str, tags: Mapping[str, str]) -> None:
+        self._log(_OpenRun(run_id), {}, tags)
+
+    def _find_experiment(self, entries: list[RunEntry]) -> None:
+        """The one that holds the study's runs, whatever it is called by now."""
+        name = self.folder.about["experiment"]
+        if entries:
+            experiment = max(entries, key=lambda entry: entry.start_time or 0).experiment
+        elif found := server.find_experiment(self.client, name):
+            experiment = found
         else:
-            created = self.client.create_run(
-                self.experiment_id, tags=self._tags(run), run_name=run.name
+            artifacts = (self.folder.path / record_format.ARTIFACT_FOLDER).as_uri()
+            location = None if self.folder.tracking_uri else artifacts
+            self.experiment_id = self.client.create_experiment(name, location)
+            return
+        self.experiment_id = experiment.id
+        if experiment.deleted:
+            self.client.restore_experiment(experiment.id)
+            self.notes.append(
+                f"The experiment {experiment.name} had been deleted in MLflow, and is restored."
             )
-            run_id = self._ids[run.name] = created.info.run_id
-        params = {"system": run.system, "seed": run.seed, "index": run.index} | flattened(
-            run.settings
-        )
-        self.client.log_batch(
-            run_id, params=[Param(key, str(value)) for key, value in params.items()]
-        )
-        self._steps[run.name] = logged
-        return run_id
+
+    def _open(self, run: Run) -> _OpenRun:
+        if run.name in self._open_runs:
+            return self._open_runs[run.name]
+        tags = tags_of(run, self.system, self.folder.id, self.contents.of(run))
+        params = {mlflow_name(key): value for key, value in params_of(run).items()}
+        if run.name in self._ids:
+            opened = self._reopen(self._ids[run.name], params, tags)
+        else:
+            name = shown_name(run.index, run.swept)
+            created = self.client.create_run(self.experiment_id, tags=tags, run_name=name)
+            opened = _OpenRun(created.info.run_id, params=params)
+        self._ids[run.name], self._open_runs[run.name] = opened.id, opened
+        return opened
+
+    def _reopen(self, run_id: str, params: dict[str, str], tags: dict[str, str]) -> _OpenRun:
+        earlier = self.client.get_run(run_id).data
+        # MLflow never changes a param, though the path of weights may have moved.
+        new_params = {key: value for key, value in params.items() if key not in earlier.params}
+        opened = _OpenRun(run_id, params=new_params)
+        for key in earlier.metrics:
+            history = self.client.get_metric_history(run_id, key)
+            opened.logged.update((key, point.step) for point in history)
+        if record_format.ERROR_TAG in earlier.tags:
+            self.client.delete_tag(run_id, record_format.ERROR_TAG)
+        self.client.update_run(run_id, status="RUNNING")
+        self._log(opened, {}, tags)
+        return opened
 
     def _close(self, run: Run, status: str) -> None:
         self.client.set_terminated(self._ids[run.name], status)
-        del self._steps[run.name]
+        del self._open_runs[run.name]
 
-    def _tags(self, run: Run) -> dict[str, str]:
-        return {
-            record_format.RUN_TAG: run.name,
-            record_format.STUDY_TAG: self.folder.id,
-            record_format.FORMAT_TAG: str(record_format.FORMAT_VERSION),
-            record_format.KIND_TAG: self.kind,
-            record_format.SWEPT_TAG: json.dumps(run.swept),
-        }
-
-    def _log_metrics(
-        self, run_id: str, points: dict[tuple[str, int], float], tags: Iterable[Any] = ()
-    ) -> None:
-        from mlflow.entities import Metric
+    def _log(self, run: _OpenRun, points: Points, tags: Mapping[str, str] | None = None) -> None:
+        """One batch, of what the store does not have yet."""
+        from mlflow.entities import Metric, Param, RunTag
 
         now = int(time.time() * 1000)
-        metrics = [Metric(key, float(value), now, step) for (key, step), value in points.items()]
-        if metrics or tags:
-            self.client.log_batch(run_id, metrics, tags=list(tags))
+        new = {point: value for point, value in points.items() if point not in run.logged}
+        self.client.log_batch(
+            run.id,
+            [Metric(key, float(value), now, step) for (key, step), value in new.items()],
+            [Param(key, value) for key, value in run.params.items()],
+            [RunTag(key, value) for key, value in (tags or {}).items()],
+        )
+        run.logged.update(new)
+        run.params = {}
+
+
+@contextmanager
+def open_record(
+    folder: StudyFolder, entries: list[RunEntry], system: System, contents: Contents
+) -> Iterator[Record]:
+    """`entries` are what the store has of the study."""
+    with ExitStack() as stack:
+        with store_errors(folder.tracking_uri or folder.database):
+            if folder.tracking_uri:
+                # MLflow's own retries can create a run twice.
+                os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+                notes, client = [], server.server_client(folder.tracking_uri)
+            else:
+                notes = prepare_database(folder.database, folder.path)
+                client = stack.enter_context(mlflow_client(folder.database))
+            record = Record(client, folder, system, contents)
+            record.notes += notes
+            record.refresh(entries)
+        yield record
+
+
+def _curve_points(curves: Iterable[dict[str, float]]) -> Points:
+    return {
+        (record_format.CURVE_PREFIX + mlflow_name(name), int(row["step"])): value
+        for row in curves
+        for name, value in row.items()
+        if name != "step"
+    }

@@ -1,4 +1,4 @@
-"""A whole study: config → trials → MLflow → analysis."""
+"""A whole study, from its config to its report. Light to import."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from typing import Any
 
 from trajorg_analysis.errors import InputError
 from trajorg_rllib.study.config import load_config
+from trajorg_rllib.study.shards import Shard
+from trajorg_rllib.study.stopping import is_disk_full, signals_as_ctrl_c
 
 
 @dataclass(frozen=True)
@@ -24,19 +26,39 @@ def run_study(
     address: str | None = None,
     storage: str | None = None,
     tracking_uri: str | None = None,
+    shard: str | None = None,
 ) -> StudyResult:
-    """What `trajorg run` does. Runs that `out` has finished are kept, and others go on."""
+    """What `trajorg run` does. Runs that `out` has finished are kept, and the others go on.
+
+    config: a preset's name, a YAML file, or a dict of the same keys.
+    out: the study's folder: new, empty, or one to continue.
+    overrides: changes to the config, each as "KEY=VALUE".
+    cpus: how many cores to use on this machine; by default, all.
+    address: a Ray cluster to run on instead, as "HOST:PORT" or "auto".
+    storage: a folder or an s3:// URI for checkpoints, which all nodes share; by default in `out`.
+    tracking_uri: an MLflow server to record to, in place of a database in `out`.
+    shard: "I/N" makes only every Nth run, from the Ith on.
+
+    >>> result = run_study("quickstart", "out", ["seeds=5"], cpus=2)
+    >>> print(*result.lines, sep="\\n")
+    """
+    share = Shard.parse(shard) if shard is not None else None
     loaded = load_config(config, overrides)
     if address and cpus:
         raise InputError("--cpus limits a local run; a cluster at --address has its own cores")
     # Imported late, so that a bad config is refused at once.
-    from trajorg_rllib.study.folder import claim
+    from trajorg_rllib.study.steps import Places, carry_out
 
-    with claim(Path(out), loaded, tracking_uri) as folder:
-        from trajorg_analysis.pipeline import analyse
-        from trajorg_analysis.studies.store import read_study
-        from trajorg_rllib.study.dispatch import make_runs
-
-        failures = make_runs(loaded, folder, cpus, address, storage)
-        study = read_study(folder.path, folder.tracking_uri)
-        return StudyResult(list(analyse(study, folder.path).lines), failures)
+    places = Places(Path(out), cpus, address, storage, tracking_uri)
+    try:
+        with signals_as_ctrl_c():
+            return StudyResult(*carry_out(loaded, share, places))
+    except Exception as error:
+        if not is_disk_full(error):
+            raise
+        place = getattr(error, "filename", None) or Path(out).resolve()
+        raise OSError(
+            f"there is no space left for {place}, so the study has stopped. Free some, and run the"
+            " same command again: recorded runs stay, and the others go on from their last whole"
+            " checkpoint, if they have one."
+        ) from error

@@ -5,8 +5,11 @@ A file is MessagePack with NumPy arrays, under zlib's checksum. Nothing in it is
 
 import io
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import msgpack
@@ -24,7 +27,8 @@ class Storage:
 
     def __init__(self, location: str) -> None:
         self.location = location
-        self._files, self._root = fs.FileSystem.from_uri(location)
+        self.name = shown_location(location)
+        self._files, self._root = _file_system(location)
 
     def create(self) -> None:
         self._files.create_dir(self._root)
@@ -49,6 +53,11 @@ class Storage:
     def result(self, run: str) -> dict[str, Any] | None:
         return self._read(run, RESULT)
 
+    def with_results(self, runs: Iterable[str]) -> set[str]:
+        """Those of the runs that have a result file, whole or not. It takes one listing."""
+        files = {file.path for file in self._files.get_file_info(fs.FileSelector(self._root))}
+        return {run for run in runs if self._path(run, RESULT) in files}
+
     def forget(self, run: str) -> None:
         for kind in (*SLOTS, RESULT):
             with suppress(FileNotFoundError):
@@ -59,8 +68,13 @@ class Storage:
 
     def _write(self, run: str, kind: str, content: Any) -> None:
         packed = zlib.compress(msgpack.packb(content, default=_encode), level=0)
-        with self._files.open_output_stream(self._path(run, kind)) as file:
-            file.write(packed)
+        try:
+            with self._files.open_output_stream(self._path(run, kind)) as file:
+                file.write(packed)
+        except OSError:
+            with suppress(OSError):  # a part is of no use, and takes space that may be short
+                self._files.delete_file(self._path(run, kind))
+            raise
 
     def _read(self, run: str, kind: str) -> Any:
         """None for a file that is absent or torn."""
@@ -70,6 +84,27 @@ class Storage:
         except (FileNotFoundError, zlib.error):
             return None
         return msgpack.unpackb(packed, ext_hook=_decode, strict_map_key=False)
+
+
+def study_location(shared: str, study_id: str) -> str:
+    """A study's own place in a shared folder, or under a URI, whose options stay at its end."""
+    if "://" not in shared:
+        return str(Path(shared).resolve() / study_id)
+    address, question_mark, options = shared.partition("?")
+    return f"{address.rstrip('/')}/{study_id}{question_mark}{options}"
+
+
+def shown_location(location: str) -> str:
+    """For messages, and so without the keys that a URI may hold."""
+    if "://" not in location:
+        return location
+    scheme, _, rest = location.partition("?")[0].partition("://")
+    return f"{scheme}://{rest.rpartition('@')[2]}"
+
+
+@cache  # a bucket's client takes a while to make
+def _file_system(location: str) -> tuple[Any, str]:
+    return fs.FileSystem.from_uri(location)
 
 
 def _encode(value: Any) -> Any:

@@ -23,13 +23,13 @@ BUSY_SECONDS = 60  # how long to wait for a process that is writing
 
 
 @contextmanager
-def connect(database: Path) -> Iterator[sqlite3.Connection]:
+def connect(database: Path, writing: bool = False) -> Iterator[sqlite3.Connection]:
     """One transaction. It never makes a file, and opens a read-only one for reading."""
     if not database.is_file():
         raise InputError(f"There is no MLflow database at {database}.")
     uri = f"{database.resolve().as_uri()}?mode=rw"
     with closing(sqlite3.connect(uri, BUSY_SECONDS, uri=True)) as connection, connection:
-        connection.execute("BEGIN")
+        connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
         yield connection
 
 

@@ -55,7 +55,7 @@ def read_experiment(tracking_uri: str, experiment: str, filter: str | None = Non
     experiment: its name.
     filter: an MLflow search string, such as "params.`arena.mode` = 'mixed'".
     """
-    with _reading(tracking_uri):
+    with store_errors(tracking_uri):
         if tracking_uri.startswith(SQLITE):
             path = Path(tracking_uri.removeprefix(SQLITE)).resolve()
             home, client = path.parent, None
@@ -119,7 +119,7 @@ def study_entries(
     With a run's `name` or id, the others may be left out.
     """
     uri = named_server(folder, about, tracking_uri) or f"{SQLITE}{folder / names.DATABASE_FILE}"
-    with _reading(uri):
+    with store_errors(uri):
         if uri.startswith(SQLITE):
             entries = database.list_runs(Path(uri.removeprefix(SQLITE)), name)
             return [e for e in entries if e.tags.get(names.STUDY_TAG) == about["id"]], None
@@ -163,16 +163,19 @@ def artifact_folder(study_folder: Path, run_id: str) -> Path:
 
 
 @contextmanager
-def _reading(uri: str) -> Iterator[None]:
+def store_errors(store: str | Path) -> Iterator[None]:
+    """Word the errors of MLflow and SQLite. `store` is an address or a database file."""
     try:
         yield
     except Exception as error:
         mlflow = sys.modules.get("mlflow.exceptions")  # a file is read without importing MLflow
         if not isinstance(error, (sqlite3.Error, mlflow.MlflowException if mlflow else ())):
             raise
-        store = uri.removeprefix(SQLITE) if uri.startswith(SQLITE) else urlsplit(uri).hostname
-        cause = str(error).splitlines()[0]
-        raise InputError(f"Cannot read the MLflow store {store or uri}: {cause}") from error
+        name = str(store).removeprefix(SQLITE)
+        cause = str(error).strip().partition("\n")[0][:300]
+        raise InputError(
+            f"Cannot open the MLflow store {urlsplit(name).hostname or name}: {cause}"
+        ) from error
 
 
 def _search_file(path: Path, experiment_name: str, filter: str | None) -> list[RunEntry]:

@@ -1,0 +1,44 @@
+"""What stops a whole study at once: a signal, or a full disk."""
+
+import errno
+import signal
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+NO_SPACE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+# Slurm ends a job with the first. The second comes when the terminal closes; Windows lacks it.
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+@contextmanager
+def signals_as_ctrl_c() -> Iterator[None]:
+    """So that the block cleans up. A signal that is ignored (by nohup) or handled stays so."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    taken = [s for s in STOP_SIGNALS if in_main_thread and signal.getsignal(s) == signal.SIG_DFL]
+
+    def interrupt(*_: Any) -> None:
+        for number in taken:  # a second one must not cut the cleaning short
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    for number in taken:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Whether a lack of space or quota is the error, or is behind it."""
+    while error is not None:
+        if isinstance(error, OSError) and error.errno in NO_SPACE:
+            return True
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+            return True
+        error = error.__cause__ or error.__context__
+    return False

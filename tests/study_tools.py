@@ -13,6 +13,9 @@ from mlflow import MlflowClient
 
 from trajorg_analysis import read_study
 from trajorg_analysis.studies.database import tracking_uri
+from trajorg_rllib.study.contents import Contents
+from trajorg_rllib.study.folder import claim
+from trajorg_rllib.study.record import open_record
 
 TRAJORG = [sys.executable, "-m", "trajorg_rllib"]
 TOY = {"system": "toy_system:TOY", "checkpoint_seconds": 0}
@@ -81,6 +84,15 @@ def run_to_the_end(*arguments):
 
 def client_of(folder):
     return MlflowClient(tracking_uri(folder / "mlflow.db"))
+
+
+@contextmanager
+def record_of(folder, config):
+    """The study's `Record`, to `finish` or `fail` a run by hand."""
+    with claim(folder, config, None) as claimed:
+        claimed.save(config, None)
+        with open_record(claimed, claimed.entries(), config.system, Contents()) as record:
+            yield record
 
 
 def ids(folder):

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.plugins import OUR_FOLDERS, PACKAGE_FOLDERS
 from trajorg_analysis.settings.overrides import flattened
 from trajorg_analysis.studies import record_format
-from trajorg_analysis.plugins import OUR_FOLDERS, PACKAGE_FOLDERS
 from trajorg_rllib.study.config import Run
 
 WEIGHTS_KEYS = ("ppo.weights", "dqn.weights")

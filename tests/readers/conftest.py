@@ -24,7 +24,7 @@ def points():
                 [[t, *xy] for t, xy in zip(track.t.tolist(), track.positions.tolist(), strict=True)]
                 for track in sample.members
             ]
-            for sample in read_scene(source, **{"region": "0,0,1,1"} | options).samples
+            for sample in read_scene(source, **{"as_recorded": True} | options).samples
         }
 
     return points

@@ -66,7 +66,7 @@ def test_settings_and_polygons_reach_the_indices(save):
         ("tracks.csv --groups nowhere.txt --columns pair=", "nowhere.txt cannot be read"),
         ("tracks.csv --individuals A,C", "no individual 'C'"),
         ("tracks.csv --set cell_sise=1", "nearest valid one is cell_size"),
-        ("tracks.csv --region=5,5,6,6", "No pair is left"),
+        ("tracks.csv --region=5,5,6,6", "outside the region"),
     ],
 )
 def test_bad_arguments_are_named(arguments, cause, save, monkeypatch):

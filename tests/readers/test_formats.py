@@ -89,7 +89,7 @@ def test_a_file_for_each_individual(save, points):
     header = "frame,X (cm),X#wcentroid (cm),Y#wcentroid (cm)\n"
     files = [save(header + "0,9,1,2\n1,9,3,4\n", "a.csv"), save(header + "0,9,5,6\n", "b.csv")]
     assert points(files, one_recording=True, name="tank") == {"tank": MEMBERS}
-    with pytest.raises(InputError, match=r"one individual.*--one-recording"):
+    with pytest.raises(InputError, match=r"one individual.*`one_recording=True`"):
         points(files)
 
 
@@ -107,11 +107,6 @@ def test_frames_arrays_and_parquet(tmp_path, save, points):
     ):
         assert points(source) == {"data1": MEMBERS}
     assert points({"mine": rows}, columns=["id", "t", "x", "y"]) == {"mine": MEMBERS}
-
-
-def test_degrees_are_refused_even_when_named_as_x_and_y(save):
-    with pytest.raises(InputError, match="longitude"):
-        read_scene(save("id,t,lon,lat\na,0,15.1,-22.1\nb,0,15.2,-22\n"), columns="x=lon,y=lat")
 
 
 def test_files_in_different_units_are_refused(save):

@@ -24,7 +24,7 @@ def test_only_groups_of_two_distinct_ids_who_meet_are_pairs():
     scene = read_scene(FIVE, groups=groups)
     assert [sample.name for sample in scene.samples] == ["1+2", "3+4"]
     assert scene.left_out == {
-        "1+2+3": "has 3 individuals (1, 2, 3), not two",
+        "1+2+3": 'has 3 individuals (1, 2, 3), not two; `members="any"` would take it',
         "3": "has 1 individual (3), not two",
         "4+77": "the recording has no id 77",
         "1+5": "its members are never recorded at the same time",
@@ -77,7 +77,7 @@ def test_pairs_by_time_together_or_by_name():
     assert names(FIVE, together=1) == ["1+2", "1+3", "2+3", "2+4", "3+4"]
     assert "not independent" in read_scene(FIVE, together=2).notes[0]
     assert read_scene(FIVE, individuals=[2, 4]).samples[0].members[1].t.tolist() == [3]
-    with pytest.raises(InputError, match=r"5 individuals.*--groups"):
+    with pytest.raises(InputError, match=r"5 individuals.*`groups`"):
         read_scene(FIVE)
 
 
@@ -124,7 +124,7 @@ def test_columns_that_describe_a_pair_are_carried(save):
     text = "pair;id;t;x;y;light;dose;sex;cage;speed\np;a;0;0;0;Dark;0,5;f;007;1\n"
     text += "p;a;1;0;0;;;f;007;2\np;b;0;1;1;dark;0,5;m;007;3\n"
     scene = read_scene(save(text))
-    expected = {"missing_share": 0, "light": "Dark", "dose": 0.5, "sex": "f+m", "cage": "007"}
+    expected = {"light": "Dark", "dose": 0.5, "sex": "f+m", "cage": "007"}
     assert scene.samples[0].columns == expected
     assert "not carried, as they change within an individual: speed" in scene.notes[0]
 
@@ -141,7 +141,7 @@ def test_a_wild_point_changes_neither_the_region_nor_the_indices(frames, far):
     expected, scene = read_scene(lost), read_scene(wild)
     assert scene.region.inferred
     assert scene.region.bounds == (*np.nanmin(lost, axis=(0, 1)), *np.nanmax(lost, axis=(0, 1)))
-    assert "1 wild point" in scene.notes[-1]
+    assert [repair.count for repair in scene.samples[0].repairs] == [1]
     assert compute_indices(scene.samples[0], scene.region) == compute_indices(
         expected.samples[0], expected.region
     )

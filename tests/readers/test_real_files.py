@@ -73,7 +73,7 @@ def test_street_scenes(folder, pairs, groups, people, saturated):
 def test_zebrafish():
     lost = {"one": 81, "three": 539, "five": 48, "seven": 210, "ten": 526}
     files = [DATA / f"idtracker_zebrafish/pair_{name}.txt" for name in lost]
-    scene = read_scene(files)
+    scene = read_scene(files, as_recorded=True)
     shared = [compute_indices(sample, scene.region).shared_times for sample in scene.samples]
     assert shared == [6000 - rows for rows in lost.values()]
     tracks = by_id(
@@ -136,7 +136,7 @@ def test_crowds(file, options, rows, individuals, plain_reading):
 
 @pytest.mark.parametrize(
     ("file", "levels", "ids"),
-    [("mouse_multi", 4, ["individual1", "individual2"]), ("testDLC_csv_table_multi", 3, "BW")],
+    [("mouse_multi", 4, ["individual1", "individual2"]), ("testDLC_csv_table_multi", 3, "B,W")],
 )
 def test_deeplabcut(file, levels, ids):
     path = DATA / f"deeplabcut/{file}.csv"
@@ -144,7 +144,7 @@ def test_deeplabcut(file, levels, ids):
     parts = table.to_numpy().reshape(len(table), 2, -1, 3)
     centres = np.nanmean(np.where(parts[..., 2:] >= 0.6, parts[..., :2], np.nan), axis=2)
     tracks = by_id((n, t, *centres[t, n]) for t in range(len(table)) for n in (0, 1))
-    check(read_scene(path, individuals=ids), tracks, lambda name: "01")
+    check(read_scene(path, individuals=ids, as_recorded=True), tracks, lambda name: "01")
 
 
 def test_sleap():
@@ -158,8 +158,8 @@ def test_sleap():
 @pytest.mark.parametrize(
     ("file", "cause"),
     [
-        ("gps_goats/01.csv", "longitude and latitude"),
-        ("gps_goats/02.csv", "longitude and latitude"),
+        ("gps_goats/01.csv", "holds one individual"),
+        ("gps_goats/02.csv", "holds one individual"),
         ("trex/beetle.csv", "holds one individual"),
         ("animalta/single_individual_multi_arena.csv", "Arena0: has 1 individual"),
         ("deeplabcut/testDLC_csv_table_multi.csv", "prefixes of its body parts"),

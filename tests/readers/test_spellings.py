@@ -61,7 +61,7 @@ def test_encodings(encoding, save, points):
 def test_a_missing_point_is_left_out(lost, save):
     sample = read_scene(save(CLEAN.replace("1234.5", lost))).samples[0]
     assert sample.members[0].positions.tolist() == [[1.5, 2.25]]
-    assert sample.columns["missing_share"] == 0.25
+    assert sample.results["missing_share"] == 0.25
 
 
 @pytest.mark.parametrize(
@@ -84,22 +84,21 @@ def test_dates_and_clock_times_become_seconds(first, second, save):
     [
         ("", "is empty"),
         (HEADER, "no rows"),
-        ("PK\3\4\0\0\0\0", "neither text nor Parquet"),
+        ("PK\3\4\0\0\0\0", "damaged workbook"),
         ("PAR1 and no more", "damaged Parquet"),
-        (BODY, "has no header.*--columns"),
+        (BODY, "has no header.*`columns"),
         (CLEAN.replace("1234.5", "far"), "line 4, column x: 'far' is not a number"),
         (CLEAN.replace("1234.5", "1234,5"), "line 4 has more cells"),
         (CLEAN + BODY * 100 + "Zoë,a,2,1,5,2,5\n", "line 406"),
         (EUROPEAN.replace("1234,5", "1.234"), "line 4.*decimal or a thousands mark"),
         ('id,t,x,y\na,0,"1,234",5\nb,0,987,6\n', "line 2.*decimal or a thousands mark"),
         ("id,t,x,y\na,01/02/2024,1,1\nb,02/02/2024,1,1\n", "day or the month first"),
-        (CLEAN.replace("x,y", "Longitude,Latitude"), "longitude and latitude"),
-        (CLEAN.replace("x,y", "u,v"), "no x and y.*--columns"),
+        (CLEAN.replace("x,y", "u,v"), "no x and y.*`columns"),
         (CLEAN.replace(",t,", ",when,"), "no time column"),
         (CLEAN.replace(",id,", ",who,"), "no identities"),
         ("id,t,x (m),x (px),y\na,0,1,2,3\n", "several x columns"),
     ],
-    ids=range(16),
+    ids=range(15),
 )
 def test_a_refusal_names_the_file_and_the_cause(text, cause, save):
     with pytest.raises(InputError, match=f"tracks.csv: .*{cause}"):

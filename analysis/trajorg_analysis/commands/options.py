@@ -6,6 +6,7 @@ A command takes them all by having a parameter `reading: Reading`, and the decor
 import inspect
 import re
 import shlex
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields, replace
 from functools import wraps
@@ -17,7 +18,7 @@ import typer
 from trajorg_analysis.errors import InputError
 
 if TYPE_CHECKING:
-    from trajorg_analysis.data.samples import Scene
+    from trajorg_analysis.data.samples import Sample, Scene
     from trajorg_analysis.settings.analysis import AnalysisSettings
     from trajorg_analysis.studies.store import Study
 
@@ -36,6 +37,13 @@ def _switch(flag: str, about: str) -> Any:
 class FileOptions:
     """The arguments of `read_scene`, under the same names."""
 
+    recordings: Annotated[
+        Path | None,
+        _option("TABLE", "A row per file: file, region, scale, fps, start, end, pair, conditions"),
+    ] = None
+    members: Annotated[
+        str | None, _option("N|any", "How many members a sample has; by default two")
+    ] = None
     groups: Annotated[
         list[Path] | None,
         _option("FILE", "The ids of a group on each line; once for each trajectory file"),
@@ -49,14 +57,31 @@ class FileOptions:
     ] = False
     region: Annotated[
         str | None,
-        _option("X0,Y0,X1,Y1", "The arena; by default it is inferred from the points"),
+        _option(
+            "X0,Y0,X1,Y1",
+            "The arena: a rectangle, X0,Y0,Z0,X1,Y1,Z1, circle:X,Y,R, or a polygon's corners. "
+            "By default it is inferred, and the word circle infers a round one",
+        ),
     ] = None
+    periodic: Annotated[bool, _switch("--periodic", "The region is a periodic box")] = False
+    comoving: Annotated[
+        bool, _switch("--comoving", "Measure a travelling group about its centre of mass")
+    ] = False
+    window: Annotated[
+        str | None, _option("LENGTH", "Cut recordings into episodes, as in 60 or 10min")
+    ] = None
+    as_recorded: Annotated[
+        bool, _switch("--as-recorded", "Take the points as they are: no repairs, no interpolation")
+    ] = False
     format: Annotated[
         str | None,
         _option("NAME", "For a file that is not recognised: obsmat, juelich, mot, wide, ..."),
     ] = None
     columns: Annotated[
         str | None, _option("NAMES", "In their order, as t,id,x,y, or by role, as id=fish,t=frame")
+    ] = None
+    axes: Annotated[
+        str | None, _option("xyz|xy|xz", "For data with a z: three dimensions, or which plane")
     ] = None
     body_parts: Annotated[
         str | None, _option("A,B", "The body parts whose mean is the position; by default all")
@@ -84,7 +109,8 @@ class Reading(FileOptions):
     def for_files(self) -> dict[str, Any]:
         """The arguments of `read_scene` that were given."""
         own = fields(FileOptions)
-        return {f.name: getattr(self, f.name) for f in own if getattr(self, f.name) != f.default}
+        values = {each.name: getattr(self, each.name) for each in own}
+        return {name: v for name, v in values.items() if v is not None and v is not False}
 
 
 Overrides = Annotated[
@@ -141,11 +167,12 @@ def open_sources(sources: list[str] | None, reading: Reading) -> list["Scene | S
     files = [path for path in paths if path not in folders]
     studies = [folder for folder in folders if (folder / STUDY_FILE).exists()]
     for_files = reading.for_files()
-    if not sources:
-        raise InputError("Give trajectory files, or the folder of a study.")
+    has_files = bool(files or reading.recordings)
+    if not sources and not reading.recordings:
+        raise InputError("Give trajectory files, `recordings`, or the folder of a study.")
     if absent := [path for path in files if not path.exists()]:
         raise InputError(f"There is no file or folder {absent[0]}.")
-    if for_files and not files:
+    if for_files and not has_files:
         raise InputError(
             f"`{next(iter(for_files))}` applies to trajectory files, and none is given."
         )
@@ -160,7 +187,7 @@ def open_sources(sources: list[str] | None, reading: Reading) -> list["Scene | S
     if len({folder.resolve() for folder in folders}) < len(folders):
         raise InputError("A folder is given twice.")
 
-    opened: list[Scene | Study | Path] = [_read_files(files, for_files)] if files else []
+    opened: list[Scene | Study | Path] = [_read_files(files, for_files)] if has_files else []
     if not studies and not uris:
         return opened + folders
 
@@ -174,21 +201,34 @@ def open_sources(sources: list[str] | None, reading: Reading) -> list["Scene | S
 def _read_files(files: list[Path], arguments: dict[str, Any]) -> "Scene":
     from trajorg_analysis.readers import read_scene
 
-    for name in {"individuals", "body_parts"} & arguments.keys():
-        arguments[name] = [item.strip() for item in arguments[name].split(",") if item.strip()]
     scene = read_scene(files, **arguments)
-    scene = replace(scene, notes=[with_flags(note) for note in scene.notes])
-    for note in scene.notes:
-        typer.echo(note, err=True)
-    echo_left_out(scene.left_out)
-    return scene
+    notes = [with_flags(note) for note in scene.notes]
+    left_out = {name: with_flags(reason) for name, reason in scene.left_out.items()}
+    _echo(notes[:-2])
+    _echo(notes[-2:])  # those on the region and the repairs, however many files there are
+    _echo([_repairs(sample) for sample in scene.samples if sample.repairs])
+    dropped = [sample for sample in scene.samples if sample.dropped]
+    _echo([f"{sample.name} takes no part in verdicts: {sample.dropped}." for sample in dropped])
+    echo_left_out(left_out)
+    return replace(scene, notes=notes, left_out=left_out)
+
+
+def _repairs(sample: "Sample") -> str:
+    points: Counter[str] = Counter()
+    for repair in sample.repairs:
+        points[repair.what] += repair.count
+    return f"  {sample.name}: {', '.join(f'{n:,} {what}' for what, n in points.items())}."
 
 
 def echo_left_out(reasons: dict[str, str]) -> None:
-    for name, reason in list(reasons.items())[:LINES_SHOWN]:
-        typer.echo(f"Left out {name}: {reason}.", err=True)
-    if len(reasons) > LINES_SHOWN:
-        typer.echo(f"Left out {len(reasons) - LINES_SHOWN} more.", err=True)
+    _echo([f"Left out {name}: {reason}." for name, reason in reasons.items()])
+
+
+def _echo(lines: list[str]) -> None:
+    for line in lines[:LINES_SHOWN]:
+        typer.echo(line, err=True)
+    if len(lines) > LINES_SHOWN:
+        typer.echo(f"And {len(lines) - LINES_SHOWN:,} more like those.", err=True)
 
 
 def analysis_settings(overrides: list[str] | None, below: dict[str, Any]) -> "AnalysisSettings":

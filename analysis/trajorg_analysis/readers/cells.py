@@ -8,14 +8,12 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 from pandas.api import types
 from pandas.tseries.api import guess_datetime_format
 
+from trajorg_analysis.arrays import Floats
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers.table import Table
-
-Floats = NDArray[np.float64]
 
 _MISSING = r"|[-+]?(nan|inf|infinity)|n/?a|<na>|nat|null|none|missing|[-–—?.]|#n/a|#[a-z/0]+[!?]"
 _NO_LABEL = {"", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "<NA>", "None", "null", "NULL"}
@@ -52,25 +50,37 @@ def numbers(table: Table, column: int) -> Floats:
     return _cast(texts.str.replace(spacer, "", regex=True), mark)
 
 
+def holds_clock_times(table: Table, column: int) -> bool:
+    """Whether it has dates, times of day or durations, and not plain numbers."""
+    cells = table.cells[column]
+    if types.is_numeric_dtype(cells):
+        return False
+    pattern = r"\d:\d|\d[-/]\w+[-/]\d|\d\.\d\d?\.\d\d|\d days"
+    return bool(cells.head(1000).astype("str").str.contains(pattern).any())
+
+
 def times(table: Table, column: int, date_column: int | None = None) -> Floats:
-    """Numbers as they are; dates and clock times in seconds."""
+    """Numbers as they are; dates, clock times and durations in seconds."""
     cells = table.cells[column]
     if types.is_timedelta64_dtype(cells):
         return cells.dt.total_seconds().to_numpy()
     if types.is_datetime64_any_dtype(cells):
         return _seconds(cells)
-    if types.is_numeric_dtype(cells) or not _looks_like_dates(cells.head(1000)):
+    if not holds_clock_times(table, column):
         # Rounded, so that 0.1 + 0.2 meets the other member's 0.3.
         t = numbers(table, column)
         return np.where(np.abs(t) < 1e6, t.clip(-1e6, 1e6).round(9), t)
     texts = cells.astype("str").str.strip()
     texts = texts.mask(texts.str.fullmatch(f"(?:{_MISSING})", case=False))
+    if texts.head(1000).str.contains(r"\d days? ").any():  # as pandas writes durations
+        durations = pd.to_timedelta(texts, errors="coerce")
+        _refuse_first(table, column, durations.isna() & texts.notna(), "is not a duration")
+        return durations.dt.total_seconds().to_numpy()
     if texts.dropna().str.fullmatch(_CLOCK).all():
-        fields = texts.str.replace(",", ".").str.split(":", expand=True).astype(float)
-        seconds = fields.fillna({2: 0}).to_numpy() @ [3600, 60, 1][: fields.shape[1]]
-        if date_column is not None:
-            seconds += _dates(table, date_column, table.cells[date_column].astype("str"))
-        return seconds
+        seconds = _clock_seconds(texts.str.replace(",", "."))
+        if date_column is None:
+            return _past_midnight(seconds)
+        return seconds + _dates(table, date_column, table.cells[date_column].astype("str"))
     if date_column is not None and not texts.str.contains(r"\d[-/.]\d+[-/.]\d").any():
         texts = table.cells[date_column].astype("str") + " " + texts
     return _dates(table, column, texts)
@@ -131,8 +141,24 @@ def _evident_mark(texts: pd.Series) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
-def _looks_like_dates(cells: pd.Series) -> bool:
-    return bool(cells.astype("str").str.contains(r"\d:\d|\d[-/]\w+[-/]\d|\d\.\d\d?\.\d\d").any())
+def _clock_seconds(texts: pd.Series) -> Floats:
+    """Two fields are hours and minutes, unless a fraction or a 24 shows minutes and seconds."""
+    fields = texts.str.split(":", expand=True).reindex(columns=range(3)).astype(float).to_numpy()
+    short = np.isnan(fields[:, 2])
+    seconds = np.nan_to_num(fields[:, 2]) + 60 * fields[:, 1] + 3600 * fields[:, 0]
+    if texts[short].str.contains(".", regex=False).any() or (fields[short, 0] > 24).any():
+        seconds[short] = fields[short, 1] + 60 * fields[short, 0]
+    return seconds.round(9)
+
+
+def _past_midnight(seconds: Floats) -> Floats:
+    """Times of day with no date: where the rows run through midnight, the morning is a day on."""
+    day = 86_400
+    distinct = np.unique(seconds[~np.isnan(seconds)])
+    gaps = np.diff(distinct, append=distinct[:1] + day)
+    if (np.diff(seconds) < -day / 2).any() and gaps.max() > 10 * gaps[-1] > 0:
+        return np.where(seconds <= distinct[gaps.argmax()], seconds + day, seconds)
+    return seconds
 
 
 def _dates(table: Table, column: int, texts: pd.Series) -> Floats:

@@ -8,8 +8,9 @@ from typing import Any
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers.cells import label, value
+from trajorg_analysis.readers.files import read_lines
 from trajorg_analysis.readers.formats import key
-from trajorg_analysis.readers.table import as_utf8, read_bytes, split
+from trajorg_analysis.readers.text import split
 
 Groups = str | Path | Iterable[Iterable[Any]]
 
@@ -74,14 +75,12 @@ def read_groups(source: Groups, ids: Collection[str]) -> list[Group]:
 def _rows(path: Path) -> Iterator[tuple[str | None, list[str], str]]:
     """Each line's label, as in `Pair 1: 4 5`, its cells and its separator."""
     try:
-        lines = as_utf8(read_bytes(path)).decode().splitlines()
+        lines = read_lines(path)
     except InputError as error:
         raise InputError(f"the groups file {path} {error}") from None
-    for line in lines:
-        line = re.sub(r"(^|\s)#\s.*|^#\D.*|^```.*|^sep=.*", "", line)
+    for line, separator in lines:
         named = re.fullmatch(r"\s*((?:pair|group) ?\w+):(.*)", line, re.IGNORECASE)
         name, line = named.groups() if named else (None, line)
-        separator = next((mark for mark in "\t;," if mark in line), " ")
         yield name, split(line, separator), separator
 
 

@@ -1,192 +1,204 @@
 """A long or a wide table as one row for each individual and time."""
 
-import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.readers.cells import Floats, labels, numbers, times
-from trajorg_analysis.readers.formats import Layout, Point, unit
-from trajorg_analysis.readers.table import SEPARATORS, Table
-from trajorg_analysis.readers.wording import count, some
+from trajorg_analysis.readers import formats, questions, trackers
+from trajorg_analysis.readers.cells import holds_clock_times, labels, numbers, times
+from trajorg_analysis.readers.formats import key
+from trajorg_analysis.readers.layout import Layout, Point
+from trajorg_analysis.readers.positions import (
+    Selection,
+    check_parts,
+    find_landmarks,
+    mean_position,
+    read_part,
+    select_points,
+)
+from trajorg_analysis.readers.table import NoRows, Table
+from trajorg_analysis.readers.text import SEPARATORS
+from trajorg_analysis.readers.wording import some
+from trajorg_analysis.wording import counted
 
 CARRIED = "column:"  # prefix of the user's own columns, which keeps them apart from ours
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Which of a table's points count."""
-
-    individuals: tuple[str, ...] = ()
-    body_parts: tuple[str, ...] = ()
-    min_confidence: float | None = None
-    missing: float | None = None  # x and y both have this value where a point is lost
-
-
 @dataclass
 class Points:
-    """`rows` has id, t, x, y, perhaps pair and episode, and carried columns. NaN is missing."""
+    """One file's points.
 
+    `rows` has id, t, x and y, and perhaps z, pair, episode, carried columns, and `clock`, which is
+    a time beside the frame number in t. NaN is missing.
+    """
+
+    name: str
     rows: pd.DataFrame
-    unit: str = ""
+    length_unit: str = ""  # "degrees" for longitude and latitude
+    time_unit: str = ""
     notes: list[str] = field(default_factory=list)
     hint: str = ""  # how to find more individuals, should there be too few
+    video: str = ""  # if the tracker writes a file for each individual, what they have in common
+    in_arenas: bool = False  # its pairs are the arenas of one picture
+    pairs_are_given: bool = False  # the user said which column names them, or that none does
+    zones: frozenset[str] = frozenset()  # of its UTM coordinates
 
 
 def read_points(name: str, table: Table, layout: Layout, selection: Selection) -> Points:
-    roles, header = layout.roles, layout.header
     if table.cells.empty:
-        raise InputError("has no rows.")
-    rows = pd.DataFrame(index=pd.RangeIndex(len(table.cells)))
-    for role in ("pair", "episode"):
-        if role in roles and len((column := labels(table, roles[role])).categories):
-            rows[role] = column
-    for number in layout.other_columns() if layout.format.carries else []:
-        if header[number].lower() != "z" and _may_describe_pairs(table.cells[number]):
-            rows[CARRIED + header[number]] = labels(table, number)
-    points = _select(layout, selection)
+        raise NoRows("has no rows.")
+    notes = list(table.notes)
+    points = select_points(layout, selection, notes)
     is_wide = points[0].id is not None
-    if "t" in roles:
-        rows["t"] = times(table, roles["t"], roles.get("date"))
-    elif "date" in roles:
-        rows["t"] = times(table, roles["date"])
-    elif is_wide:
-        rows["t"] = np.arange(len(rows), dtype=float)
-    else:
-        raise InputError(f"has no time column among {some(header)}. Give --columns t=NAME.")
+    rows = _read_labels(table, layout)
+    time_unit = _read_times(table, layout, rows, is_wide)
     cutoff = selection.min_confidence
     cutoff = layout.format.min_confidence if cutoff is None else cutoff
+    axes = "xyz" if all("z" in point.axes for point in points) else "xy"
+
+    by_individual = defaultdict(list)
+    for point in points:
+        by_individual[point.pair, point.id].append(point)
+    positions = []
+    for own in by_individual.values():
+        parts = {p.part or "": read_part(table, p, axes, cutoff, selection) for p in own}
+        positions.append(mean_position(parts, selection, notes))
     if is_wide:
-        rows = _read_wide(table, rows, points, cutoff, selection.missing)
-    else:
-        rows["x"], rows["y"] = _position(table, points, cutoff, selection.missing)
-        rows = _read_long(name, table, layout, rows, selection)
-    notes = [_describe(table, layout, points, cutoff), *table.notes]
+        rows = rows.take(np.tile(np.arange(len(rows)), len(positions))).reset_index(drop=True)
+        for role, names in zip(("pair", "id"), zip(*by_individual, strict=True), strict=True):
+            if names[0] is not None:
+                rows[role] = repeated(list(names), len(table.cells))
+    rows = rows.assign(**dict(zip(axes, np.hstack(positions), strict=True)))
+    facts = trackers.facts_above(table, layout)
+    if not is_wide:
+        rows = _finish_long(facts.id or name, table, layout, rows, selection, notes)
+    for title, text in facts.conditions.items():
+        rows[CARRIED + title] = repeated([text], len(rows))
+
+    rows = questions.settle_axes(rows, layout, selection.axes, notes)
+    unit = trackers.length_unit(table, layout, points[0])
     hint = ""
     if layout.name == "deeplabcut" and not is_wide:
-        hint = " If prefixes of its body parts name the animals, give them as --individuals A,B."
-    in_comment = re.search(r"\bx/c?m\b", "".join(table.preamble))  # as Jülich's files have it
-    x_name = in_comment[0] if in_comment else header[points[0].axes["x"]]
-    return Points(rows, unit(x_name), notes, hint)
-
-
-def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """The rows of all, in the columns that they share. Labels stay compact."""
-    shared = [name for name in tables[0] if all(name in table for table in tables)]
-    return pd.DataFrame(
-        {
-            name: union_categoricals([table[name] for table in tables])
-            if isinstance(tables[0][name].dtype, pd.CategoricalDtype)
-            else np.concatenate([table[name] for table in tables])
-            for name in shared
-        },
-        copy=False,
+        hint = ' If prefixes of its body parts name the animals, give `individuals="A,B"`.'
+    notes = [_describe(table, layout, points, cutoff, rows), *dict.fromkeys(notes)]
+    return replace(
+        Points(name, rows, unit, time_unit, notes, hint, facts.video),
+        in_arenas=layout.name == "animalta",
+        pairs_are_given="pair" in layout.chosen,
+        zones=trackers.utm_zones(table, layout),
     )
 
 
-def _may_describe_pairs(cells: pd.Series) -> bool:
-    """A column of measurements does not, and would be costly to read as labels."""
-    try:
-        return cells.nunique() <= max(len(cells) // 2, 20)
-    except TypeError:  # its cells are lists
-        return False
+def repeated(names: list[str], times: int) -> pd.Categorical:
+    return pd.Categorical(names, pd.Index(dict.fromkeys(names), dtype="str")).repeat(times)
 
 
-def _read_long(
-    name: str, table: Table, layout: Layout, rows: pd.DataFrame, selection: Selection
+def _read_labels(table: Table, layout: Layout) -> pd.DataFrame:
+    """The pair, the episode, and the columns that may be conditions."""
+    rows = pd.DataFrame(index=pd.RangeIndex(len(table.cells)))
+    for role in ("pair", "episode"):
+        if role in layout.roles and len((column := labels(table, layout.roles[role])).categories):
+            rows[role] = column
+    for number in layout.other_columns() if layout.format.carries else []:
+        # A column of measurements is no condition, and would be costly to read as labels.
+        with suppress(TypeError):  # its cells are lists
+            if table.cells[number].nunique() <= max(len(rows) // 2, 20):
+                rows[CARRIED + layout.header[number]] = labels(table, number)
+    return rows
+
+
+def _read_times(table: Table, layout: Layout, rows: pd.DataFrame, is_wide: bool) -> str:
+    """Add the column t, and give its unit."""
+    roles, header = layout.roles, layout.header
+    if "t" not in roles and "date" not in roles:
+        if not is_wide:
+            raise InputError(f'has no time column among {some(header)}. Give `columns="t=NAME"`.')
+        questions.ask_about_counters(table, layout)
+        rows["t"] = np.arange(len(rows), dtype=float)
+        return "frames"
+    column = roles.get("t", roles.get("date", 0))
+    rows["t"] = times(table, column, roles.get("date") if "t" in roles else None)
+    unit = _time_unit(table, layout, column)
+    clocks = [n for n in layout.other_columns() if key(header[n]) in formats.CLOCKS.split()]
+    if unit == "frames" and clocks and "t" not in layout.chosen and not is_wide:
+        with suppress(InputError):  # then the frame is all there is to go by
+            rows["clock"] = times(table, clocks[0], roles.get("date"))
+            rows.attrs["clock"] = (
+                header[column],
+                header[clocks[0]],
+                _time_unit(table, layout, clocks[0]),
+            )
+    return unit
+
+
+def _time_unit(table: Table, layout: Layout, column: int) -> str:
+    name = layout.header[column]
+    if holds_clock_times(table, column) or key(name) == "seconds":
+        return "s"
+    if key(name) in [*formats.FRAMES.split(), "position"]:
+        return "frames"
+    return trackers.column_unit(table, layout, column)
+
+
+def _finish_long(
+    name: str,
+    table: Table,
+    layout: Layout,
+    rows: pd.DataFrame,
+    selection: Selection,
+    notes: list[str],
 ) -> pd.DataFrame:
+    """Add the ids, and leave one row for each individual and time."""
+    keys = [column for column in ("pair", "episode", "t") if column in rows]
     if "id" in layout.roles:
         rows["id"] = labels(table, layout.roles["id"])
-    elif rows.dropna(subset="t").duplicated(list({"t", "episode"} & set(rows))).mean() > 0.01:
+        questions.ask_about_other_ids(table, layout, rows)
+    elif "part" not in layout.roles and rows.dropna(subset="t").duplicated(keys).mean() > 0.01:
         raise InputError(
-            "has several points at one time, but no identities to tell them apart. "
-            f"Track them first, or name the column with --columns id=NAME ({some(layout.header)})."
+            "has several points at one time, but no identities to tell them apart. Track them "
+            f'first, or name the column, as in `columns="id=NAME"` ({some(layout.header)}).'
         )
     else:
-        rows["id"] = _repeated([name], len(rows))
+        rows["id"] = repeated([name], len(rows))
     if layout.name == "mot":  # x and y are a box's corner
         for axis, side in (("x", "width"), ("y", "height")):
             if (column := layout.column(side)) is not None:
                 rows[axis] += numbers(table, column) / 2
-    for column_name, void in layout.format.void.items():
-        if (column := layout.column(column_name)) is not None:
-            rows.loc[numbers(table, column) == void, "x"] = np.nan
-    if "part" in layout.roles:  # a row for each body part
-        parts = labels(table, layout.roles["part"])
-        _check_parts(selection.body_parts, list(parts.categories))
-        rows = rows[parts.isin(selection.body_parts or parts.categories)]
-        keys = [column for column in ("pair", "episode", "id", "t") if column in rows]
-        rows = rows.groupby(keys, dropna=False, sort=False)[["x", "y"]].mean().reset_index()
-    return rows
+    for title, void in layout.format.void.items():
+        if (column := layout.column(title)) is not None:
+            values = labels(table, column)
+            rows.loc[values.isin([v for v in values.categories if v.lower() == void]), "x"] = np.nan
+    if "part" in layout.roles:
+        rows["part"] = labels(table, layout.roles["part"])
+    rows = trackers.prefer_corrections(table, layout, rows, notes)
+    return _mean_of_rows(rows, selection, notes) if "part" in rows else rows
 
 
-def _read_wide(
-    table: Table, rows: pd.DataFrame, points: list[Point], cutoff: float, missing: float | None
-) -> pd.DataFrame:
-    individuals = defaultdict(list)
-    for point in points:
-        individuals[point.pair, point.id].append(point)
-    xs, ys = zip(
-        *(_position(table, each, cutoff, missing) for each in individuals.values()), strict=True
-    )
-    length = len(rows)
-    rows = rows.take(np.tile(np.arange(length), len(individuals))).reset_index(drop=True)
-    for role, names in zip(("pair", "id"), zip(*individuals, strict=True), strict=True):
-        if names[0] is not None:
-            rows[role] = _repeated(list(names), length)
-    return rows.assign(x=np.concatenate(xs), y=np.concatenate(ys))
+def _mean_of_rows(rows: pd.DataFrame, selection: Selection, notes: list[str]) -> pd.DataFrame:
+    """For a table with a row for each body part."""
+    parts = list(rows["part"].cat.categories)
+    check_parts(selection.body_parts, parts)
+    if selection.body_parts:
+        parts = list(selection.body_parts)
+    elif not selection.as_recorded:
+        own = rows[rows["id"] == rows["id"].iloc[0]]
+        paths = {str(part): each[["x", "y"]].to_numpy().T for part, each in own.groupby("part")}
+        if landmarks := find_landmarks(paths):
+            notes.append(f"left out {some(landmarks)} as landmarks, which stay put")
+            parts = [part for part in parts if part not in landmarks]
+    rows = rows[rows["part"].isin(parts)].drop(columns="part")
+    keys = [column for column in ("pair", "episode", "id", "t") if column in rows]
+    how = {c: "mean" if c in ("x", "y", "z") else "first" for c in rows if c not in keys}
+    return rows.groupby(keys, dropna=False, sort=False).agg(how).reset_index()
 
 
-def _position(
-    table: Table, parts: list[Point], cutoff: float, missing: float | None
-) -> tuple[Floats, Floats]:
-    """The mean of the body parts that were seen, or NaN."""
-    total, seen = np.zeros((2, len(table.cells))), np.zeros(len(table.cells))
-    for part in parts:
-        xy = np.array([numbers(table, part.axes[axis]) for axis in "xy"])
-        found = np.isfinite(xy).all(axis=0)
-        if missing is not None:
-            found &= (xy != missing).any(axis=0)
-        if "confidence" in part.axes:  # a point placed by hand has none
-            found &= ~(numbers(table, part.axes["confidence"]) < cutoff)
-        np.add(total, xy, out=total, where=found)
-        seen += found
-    total /= np.where(seen > 0, seen, np.nan)
-    return total[0], total[1]
-
-
-def _select(layout: Layout, selection: Selection) -> list[Point]:
-    points = layout.points
-    if layout.name == "deeplabcut" and points[0].id is None and selection.individuals:
-        # A single-animal project can track several, with body parts such as B_nose and W_nose.
-        points = [
-            Point(prefix, None, part.removeprefix(prefix).lstrip("_-. "), point.axes)
-            for point in points
-            for prefix in sorted(selection.individuals, key=len, reverse=True)
-            if (part := point.part or "").startswith(prefix)
-            and not any(part.startswith(p) and len(p) > len(prefix) for p in selection.individuals)
-        ] or points
-    if selection.body_parts and "part" not in layout.roles:
-        _check_parts(selection.body_parts, [point.part for point in points if point.part])
-        points = [point for point in points if point.part in selection.body_parts]
-    return points
-
-
-def _check_parts(wanted: tuple[str, ...], present: list[str]) -> None:
-    if absent := [part for part in wanted if part not in present]:
-        listed = some(list(dict.fromkeys(present)), 30) or "none"
-        raise InputError(f"has no body part {absent[0]!r}. It has {listed}.")
-
-
-def _repeated(names: list[str], times: int) -> pd.Categorical:
-    return pd.Categorical(names, pd.Index(dict.fromkeys(names), dtype="str")).repeat(times)
-
-
-def _describe(table: Table, layout: Layout, points: list[Point], cutoff: float) -> str:
+def _describe(
+    table: Table, layout: Layout, points: list[Point], cutoff: float, rows: pd.DataFrame
+) -> str:
     def named(column: int) -> str:
         name = layout.header[column]
         return name if layout.header == table.header else f"column {column + 1}"
@@ -195,11 +207,22 @@ def _describe(table: Table, layout: Layout, points: list[Point], cutoff: float) 
     if not {"t", "date"} & layout.roles.keys():
         uses.append("t = row number")
     if parts := list(dict.fromkeys(point.part for point in points if point.part)):
-        uses.append(f"position = mean of {some(parts, 4)} ({count(len(parts), 'body part')})")
-        uses += [f"where the confidence is {cutoff:g} or more"] * (cutoff > 0)
+        uses.append(f"position = mean of {some(parts, 4)} ({counted(len(parts), 'body part')})")
     else:
         uses += [f"{a} = {some([named(point.axes[a]) for point in points], 3)}" for a in "xy"]
-    uses += ["moved to the box's centre"] * (layout.name == "mot")
+    if "z" in rows:
+        uses.append("in three dimensions")
+    if cutoff > 0:
+        uses.append(f"where the confidence is {cutoff:g} or more")
+    if layout.name == "mot":
+        uses.append("moved to the box's centre")
     separator = f", separated by {SEPARATORS[table.separator]}" if table.separator else ""
-    rows = count(len(table.cells), "row")
-    return f"format {layout.name}, {rows}{separator}; {', '.join(uses)}"
+    text = f"format {layout.name}, {counted(len(table.cells), 'row')}{separator}; {', '.join(uses)}"
+
+    used = {*layout.format.void, *(("width", "height") if layout.name == "mot" else ())}
+    unused = [layout.header[n] for n in layout.other_columns()]
+    unused = [name for name in unused if CARRIED + name not in rows and key(name) not in used]
+    unused += [f"column {n + 1}" for n in range(len(layout.header), table.cells.shape[1])]
+    if not cutoff and "confidence" in points[0].axes:
+        unused.append("the confidence, without `min_confidence`")
+    return f"{text}; not used: {some(unused)}" if unused else text

@@ -1,204 +1,217 @@
-"""From files, DataFrames and arrays to one scene of pairs."""
+"""From files, DataFrames and arrays to one scene of samples."""
 
-import os
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from trajorg_analysis.data.region import Region
-from trajorg_analysis.data.samples import Scene
+from trajorg_analysis.data.samples import Sample, Scene
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.readers.cells import label
-from trajorg_analysis.readers.extent import infer_region, parse_region
-from trajorg_analysis.readers.formats import Columns, find_layout
+from trajorg_analysis.prepare.arenas import Crowd
+from trajorg_analysis.prepare.scene import prepare_crowds, refuse_if_empty
+from trajorg_analysis.readers import arguments
+from trajorg_analysis.readers.cells import value
+from trajorg_analysis.readers.experiment import Entry, read_recordings
+from trajorg_analysis.readers.gather import Recording, gather, read_all
+from trajorg_analysis.readers.grouping import Rule, by_pair, find_candidates, whole_individuals
 from trajorg_analysis.readers.groups import Groups
-from trajorg_analysis.readers.pairing import find_candidates
-from trajorg_analysis.readers.points import Points, Selection, read_points, stack
-from trajorg_analysis.readers.recording import Recording, make_recording
-from trajorg_analysis.readers.table import table_from_array, table_from_file, table_from_frame
-from trajorg_analysis.readers.wording import count
-
-Source: TypeAlias = str | Path | pd.DataFrame | np.ndarray
+from trajorg_analysis.readers.layout import Columns
+from trajorg_analysis.readers.positions import Selection
+from trajorg_analysis.readers.recording import find_individuals
+from trajorg_analysis.readers.sources import Sources, name_sources, scene_name
+from trajorg_analysis.readers.wording import blaming, some
 
 
 def read_scene(
-    sources: Source | Sequence[Source] | Mapping[str, Source],
+    sources: Sources = None,
     *,
+    recordings: str | Path | pd.DataFrame | None = None,
+    members: int | Literal["any"] = 2,
     groups: Groups | Sequence[Groups] | None = None,
+    together: int | None = None,
+    individuals: str | Sequence[str | int] = (),
+    one_recording: bool = False,
     region: Region | str | ArrayLike | None = None,
+    periodic: bool = False,
+    comoving: bool = False,
+    window: float | str | None = None,
+    as_recorded: bool = False,
     format: str | None = None,
     columns: Columns | None = None,
-    together: int | None = None,
-    individuals: Sequence[str | int] = (),
-    one_recording: bool = False,
-    body_parts: Sequence[str] = (),
+    axes: str | None = None,
+    body_parts: str | Sequence[str] = (),
     min_confidence: float | None = None,
     missing: float | None = None,
     name: str | None = None,
 ) -> Scene:
-    """Read recordings that share a region. The options are those of `trajorg indices`.
+    """Read recordings, mend their faults, and sort their individuals into samples.
 
-    A source is a file, a DataFrame, an array (times, individuals, 2), or an array (rows, columns)
-    with `columns`; a mapping names them. `groups` is a file or lists of ids, one per recording.
+    Parameters
+    ----------
+    sources
+        A file, a DataFrame, an xarray from movement, an array (times, individuals, 2 or 3), or an
+        array (rows, columns) with `columns`. Give a list for several, or a dict to name them.
+    recordings
+        A table, or its file, with a row for each source: `file`, and any of `region`, `scale`,
+        `fps`, `start`, `end`, `pair` and columns of conditions. With no `sources`, the files that
+        it lists are read.
+    members
+        How many members a sample has, or "any" for two or more.
+    groups
+        A file with the ids of one sample on each line, or lists of ids; one for each recording.
+    together
+        Pair all who are present together at this many times.
+    individuals
+        Use only these ids.
+    one_recording
+        The sources are one recording, as when each holds one member.
+    region
+        The arena, in the files' own coordinates: a `Region`, the numbers x0, y0, x1, y1, six
+        numbers for a box, "circle:X,Y,R", or the corners of a polygon. By default it is inferred
+        from the points, and "circle" infers a round one.
+    periodic
+        The region is a periodic box.
+    comoving
+        The group travels through open space, so it is measured about its centre of mass. A given
+        `region` is relative to that.
+    window
+        Cut recordings into episodes of this length, in the unit of their times, or as in "10min".
+    as_recorded
+        Take the points as they are: repair nothing, and interpolate nothing.
+    format
+        For a file that is not recognised, such as "juelich", "mot" or "wide".
+    columns
+        The columns' names in their order, as in "t,id,x,y", or by role, as in "id=fish,t=frame"
+        or a dict.
+    axes
+        For data with a z: "xyz" for three dimensions, or the plane to use, as in "xz".
+    body_parts
+        The body parts whose mean is the position. By default all, except fixed landmarks.
+    min_confidence
+        Leave out less certain points. By default 0.6 for DeepLabCut, and otherwise 0.
+    missing
+        A point whose x and y both have this value is lost.
+    name
+        What the scene is called; by default after the file or its folder.
+
+    Returns
+    -------
+    Scene
+        Its `notes` say how each file was read, and `left_out` which groups are no samples. Each
+        sample lists its `repairs`.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, or could be read in two ways. The message names the argument
+        that settles it.
+
+    Examples
+    --------
+    >>> walks = np.random.default_rng(0).normal(size=(100, 5, 2)).cumsum(axis=0)
+    >>> read_scene(walks, members="any", region="circle:0,0,40").samples
+    [<Sample 'data1': members=5, episodes=1>]
     """
-    given_region = None if region is None else parse_region(region)
-    if groups is not None and together is not None:
-        raise InputError("Give either --groups or --together, not both.")
-    if together is not None and together < 1:
-        raise InputError("--together is a number of times, 1 or more.")
-    named = _name_sources(sources)
-    name = name or _scene_name(named)
-    groups_of = _groups_by_recording(groups, 1 if one_recording else len(named))
-    chosen = tuple(label(id) or "" for id in individuals)
-    selection = Selection(chosen, tuple(body_parts), min_confidence, missing)
-
-    def read(own_name: str) -> Points:
-        source = named[own_name]
-        with _blaming(source, own_name):
-            if isinstance(source, pd.DataFrame):
-                table = table_from_frame(source)
-            elif isinstance(source, np.ndarray):
-                table = table_from_array(source)
-            elif isinstance(source, str | Path):
-                table = table_from_file(Path(source))
-            else:
-                raise InputError(f"is a {type(source).__name__}, not a path, DataFrame or array.")
-            return read_points(own_name, table, find_layout(table, format, columns), selection)
-
-    recordings, candidates = [], []
-    for own_name, own_groups in zip([name] if one_recording else named, groups_of, strict=True):
-        points = _join({each: read(each) for each in named}) if one_recording else read(own_name)
-        pa.default_memory_pool().release_unused()  # Arrow would hold on to the cells' memory
-        with _blaming(None if one_recording else named[own_name], own_name):
-            recording = make_recording(own_name, points)
-            found = find_candidates(recording, own_groups, chosen, together)
-        del points
-        recordings.append(recording)
-        prefix = f"{own_name}:" * (len(groups_of) > 1)
-        candidates += [(prefix + each.name if each.name else own_name, each) for each in found]
-    _check_units({recording.name: recording.unit for recording in recordings})
-
-    scene_region, region_note = _settle_region(recordings, given_region)
-    samples, left_out = [], {}
-    for pair_name, candidate in candidates:
-        if fault := candidate.fault():
-            left_out[pair_name] = fault
-        else:
-            samples.append(candidate.sample(pair_name))
-    if not samples:
-        reasons = "; ".join(f"{pair}: {reason}" for pair, reason in list(left_out.items())[:3])
-        more = f"; and {len(left_out) - 3} more" * (len(left_out) > 3)
-        raise InputError(f"{name} has no usable pair. {reasons}{more}.")
-    notes = [f"{each.name}: {'; '.join(each.notes)}." for each in recordings]
-    return Scene(name, scene_region, samples, notes + region_note, left_out)
-
-
-@contextmanager
-def _blaming(source: Source | None, name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source if isinstance(source, str | Path) else name}: {error}") from None
-
-
-def _name_sources(sources: Source | Sequence[Source] | Mapping[str, Source]) -> dict[str, Source]:
-    """A file's name is its stem, with as much more of its path as tells it from the others."""
-    if isinstance(sources, Mapping):
-        named = {str(name): source for name, source in sources.items()}
-    else:
-        listed = [sources] if isinstance(sources, Source) else list(sources)
-        paths = [
-            Path(os.path.abspath(each) if isinstance(each, str | Path) else f"data{number + 1}")  # noqa: PTH100
-            for number, each in enumerate(listed)
+    round_dish = isinstance(region, str) and region.strip().lower() == "circle"
+    given = None if round_dish else arguments.region(region, periodic, comoving)
+    named, notes = name_sources(sources), []
+    entries = [Entry(each) for each in named]
+    if recordings is not None:
+        named, entries, notes = read_recordings(recordings, named)
+        entries = [
+            replace(e, region=arguments.region(e.region, periodic, comoving)) for e in entries
         ]
-        if twice := [path for path, uses in Counter(paths).items() if uses > 1]:
-            raise InputError(f"{twice[0]} is given twice.")
-        names = [path.stem for path in paths]
-        if len(set(names)) < len(names):
-            common = Path(os.path.commonpath([path.absolute().parent for path in paths]))
-            relative = [path.absolute().relative_to(common) for path in paths]
-            names = [path.with_suffix("").as_posix() for path in relative]
-            names = names if len(set(names)) == len(names) else [p.as_posix() for p in relative]
-        named = dict(zip(names, listed, strict=True))
     if not named:
         raise InputError("No trajectories were given.")
-    return named
+    regions = [entry.region or given for entry in entries]
+    arguments.check_regions(regions, periodic, comoving, round_dish)
+    name = name or scene_name(named)
+    ids = arguments.ids(individuals)
+    rule = Rule(arguments.members(members, groups, together), ids, together, None, as_recorded)
+    parts, axes = arguments.names(body_parts), arguments.axes(axes, regions)
+    selection = Selection(ids, parts, min_confidence, missing, axes, as_recorded)
+
+    left_out: dict[str, str] = {}
+    read = read_all(named, format, columns, selection, regions[0], left_out)
+    found = gather(read, entries, named, given, name if one_recording else None)
+    del read
+    crowds = []
+    for recording, own in zip(found, arguments.groups_of_each(groups, len(found)), strict=True):
+        with blaming(recording.place):
+            crowds += _crowds(recording, replace(rule, groups=own), len(found) > 1, left_out)
+        notes.append(f"{recording.points.name}: {'; '.join(recording.points.notes)}.")
+    for crowd in crowds:
+        crowd.own_camera = recordings is not None
+    samples = [sample for crowd in crowds for sample in crowd.samples]
+    refuse_if_empty(name, samples, left_out)
+    arguments.check_dimensions(regions, samples[0])
+    _tidy_conditions(samples)
+
+    length_unit = next(filter(None, (each.points.length_unit for each in found)), "")
+    time_unit = _time_unit(found, window, notes)
+    del found
+    first_region = crowds[0].region or Region.rectangle(0, 0, 1, 1)  # until one is inferred
+    scene = Scene(name, first_region, [], notes, left_out, length_unit, time_unit)
+    return prepare_crowds(
+        scene,
+        crowds,
+        window=window,
+        as_recorded=as_recorded,
+        round_dish=round_dish,
+        comoving=comoving,
+    )
 
 
-def _scene_name(named: dict[str, Source]) -> str:
-    """The one source's name, or else the files' folder, which also names an `obsmat.txt`."""
-    folders = [Path(s).absolute().parent for s in named.values() if isinstance(s, str | Path)]
-    first = next(iter(named))
-    if folders and (len(named) > 1 or first.lower() in ("obsmat", "trajectories", "gt", "spots")):
-        return Path(os.path.commonpath(folders)).resolve().name or first
-    return first if len(named) == 1 else "data"
+def _crowds(
+    recording: Recording, rule: Rule, among_others: bool, left_out: dict[str, str]
+) -> list[Crowd]:
+    """The recording's individuals and samples, by pair or trial. Adds to `left_out`."""
+    points = recording.points
+    individuals = whole_individuals(find_individuals(points, recording.scope), rule, points.notes)
+    candidates = find_candidates(points, individuals, rule)
+    # A groups file may join individuals of any pairs.
+    scopes = by_pair(individuals) if rule.groups is None else {"": individuals}
+    crowds = {
+        pair: Crowd([each.mending for each in own], [], recording.region, points.name, own[0].arena)
+        for pair, own in scopes.items()
+    }
+    for candidate in candidates:
+        name = candidate.name or points.name
+        if candidate.name and among_others:
+            name = f"{points.name}:{name}"
+        if fault := candidate.fault(rule.members):
+            left_out[name] = fault
+        else:
+            scope = candidate.members[0].pair if rule.groups is None else ""
+            crowds[scope].samples.append(candidate.sample(name))
+    return list(crowds.values())
 
 
-def _groups_by_recording(groups: Groups | Sequence[Groups] | None, recordings: int) -> list:
-    if groups is None:
-        return [None] * recordings
-    listed = [groups] if isinstance(groups, str | Path) else list(groups)
-    is_file = [isinstance(each, str | Path) for each in listed]
-    if recordings == 1 and not any(is_file):
-        return [listed]
-    if len(listed) != recordings:
-        raise InputError(
-            f"Ids belong to their recording, so give --groups once for each trajectory file, "
-            f"in the same order: there are {len(listed)} for {count(recordings, 'recording')}."
-        )
-    return listed
+def _tidy_conditions(samples: list[Sample]) -> None:
+    """In all files, `Dark` and `dark` are one level, and a column of numbers holds numbers."""
+    for title in dict.fromkeys(title for sample in samples for title in sample.columns):
+        levels: dict[str, str] = {}
+        for sample in samples:
+            if (level := sample.columns.get(title)) is not None:
+                levels.setdefault(str(level).casefold(), str(level))
+        values = {folded: value(text) for folded, text in levels.items()}
+        tidy = levels if any(isinstance(each, str) for each in values.values()) else values
+        for sample in samples:
+            level = sample.columns.get(title)
+            sample.columns[title] = None if level is None else tidy[str(level).casefold()]
 
 
-def _join(files: dict[str, Points]) -> Points:
-    _check_units({name: points.unit for name, points in files.items()})
-    notes = ["; ".join(f"[{name}] {note}" for name, p in files.items() for note in p.notes)]
-    unit = next(iter(files.values())).unit
-    return Points(stack([points.rows for points in files.values()]), unit, notes)
-
-
-def _check_units(units: dict[str, str]) -> None:
-    stated = {unit: name for name, unit in units.items() if unit}
-    if len(stated) > 1:
-        listed = " and ".join(f"{name} is in {unit}" for unit, name in stated.items())
-        raise InputError(f"Files given together share a region, and so a unit, but {listed}.")
-
-
-def _settle_region(recordings: list[Recording], given: Region | None) -> tuple[Region, list[str]]:
-    """The region and what to say of it. Wild points are taken out of their tracks."""
-    if given is not None:
-        return given, []
-    seen = [(r.name, each) for r in recordings for each in r.individuals if len(each.moments)]
-    if not seen:
-        return Region.rectangle(0, 0, 1, 1, inferred=True), []  # no pair is usable
-    region = infer_region([each.track for _, each in seen])
-    corners = ",".join(f"{bound:.6g}" for bound in region.bounds)
-    notes = [
-        f"The region was inferred as the box around the points: {corners} "
-        f"(L = {region.length:.6g}). Give the true one with --region."
-    ]
-    wild, example = 0, ""
-    low, high = np.reshape(region.bounds, (2, 2))
-    for name, individual in seen:
-        inside = ((individual.track.positions >= low) & (individual.track.positions <= high)).all(
-            axis=1
-        )
-        if not inside.all():
-            (x, y), t = (
-                individual.track.positions[inside.argmin()],
-                individual.track.t[inside.argmin()],
-            )
-            example = example or f"{name}, id {individual.id}, t = {t:.10g}, at {x:.6g},{y:.6g}"
-            wild += int((~inside).sum())
-            individual.keep(inside)
-    if wild:
-        notes.append(
-            f"Left out {count(wild, 'wild point')}, far from all the others (the first: {example})."
-        )
-    return region, notes
+def _time_unit(found: list[Recording], window: float | str | None, notes: list[str]) -> str:
+    units = {each.points.time_unit: each.points.name for each in found}
+    known = [f"{name} in {unit}" for unit, name in units.items() if unit]
+    if len(known) > 1:
+        cause = f"The times are in different units: {some(known)}."
+        advice = "Give the fps of those in frames in `recordings`."
+        if window is not None:
+            raise InputError(f"{cause} So `window` has no one meaning. {advice}")
+        notes.append(f"{cause} So durations and speeds cannot be compared. {advice}")
+    return next(iter(units)) if len(units) == 1 else ""

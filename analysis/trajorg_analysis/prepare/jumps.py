@@ -1,0 +1,138 @@
+"""Points that a tracker got wrong: markers of lost points, and points that leave and return."""
+
+import numpy as np
+
+from trajorg_analysis.arrays import Bools, Floats, Ints
+from trajorg_analysis.data.samples import Track
+from trajorg_analysis.prepare.steps import (
+    FEWEST_STEPS,
+    JUMP,
+    LONG,
+    WILD,
+    LongSteps,
+    norms,
+    quantile,
+)
+
+BRIEF = 3  # points
+LONGEST_ABSENCE = 0.15  # share of a track's points that one excursion may have
+LOOK_AHEAD = 8  # long steps, among which an excursion's way back is looked for
+SHORTCUT = 0.5  # skipping an excursion must shorten its ways out and back to this share, or less
+FAR = 0.25  # in L: an unexplained jump this long puts the track in doubt
+HABIT = 3  # this many jumps that are no faults show that the member really moves so
+
+
+def find_markers(track: Track) -> Bools | None:
+    """Points such as 0, 0 or −999, −999, which stand for "lost" if only jumps lead to them."""
+    x, y = track.positions[:, 0], track.positions[:, 1]
+    on_diagonal = x == y
+    if not on_diagonal.any():
+        return None
+    values = np.unique(x[on_diagonal])
+    values = values[((values <= 0) | (values >= 999)) & (values == values.round())]
+    found = np.zeros(len(x), dtype=bool)
+    lengths = norms(np.diff(track.positions, axis=0))
+    suspect = on_diagonal & np.isin(x, values)
+    others = lengths[~suspect[1:] & ~suspect[:-1]]
+    others = others[others > 0]
+    if len(others) < FEWEST_STEPS:
+        return None
+    for value in values if len(values) <= BRIEF else []:  # more is a path along the diagonal
+        there = on_diagonal & (x == value)
+        to_and_from = lengths[(there[1:] != there[:-1]) & (np.diff(track.episode) == 0)]
+        if len(to_and_from) and quantile(to_and_from, 0.25) > JUMP * quantile(others, 0.75):
+            found |= there
+    return found
+
+
+def find_frozen(track: Track, steps: LongSteps) -> Bools:
+    """Points at any other position that is hit exactly, again and again, and only by jumps."""
+    found = np.zeros(len(track.t), dtype=bool)
+    rows = steps.rows[(steps.excess > JUMP) & ~steps.in_burst]
+    ends = track.positions[np.r_[rows, rows + 1]]
+    places, jumps = np.unique(ends, axis=0, return_counts=True)
+    for number in np.argsort(-jumps)[:LOOK_AHEAD]:
+        there = (track.positions == places[number]).all(axis=1)
+        to_and_from = (there[1:] != there[:-1]).sum()
+        # A member that rests is at one position too, but for most of the time, or it walks there.
+        if jumps[number] >= max(2, 0.75 * to_and_from) and BRIEF <= there.sum() < len(there) / 2:
+            moves = np.diff(track.positions[~there], axis=0).any(axis=1)
+            found |= there & (moves.mean() > 0.5)
+    return found
+
+
+def find_excursions(track: Track, steps: LongSteps, length: float) -> Bools:
+    """Points that a jump leads to and another back from, or that a jump cuts off at an end."""
+    out, back = _ways_out_and_back(track, steps, length)
+    paired = np.zeros(len(steps.rows), dtype=bool)
+    paired[out] = paired[back] = True
+    unusual = steps.lengths > _habit(steps, length, ~paired)
+
+    found = np.zeros(len(track.t), dtype=bool)
+    used = np.zeros(len(steps.rows), dtype=bool)
+    for first, last in zip(out.tolist(), back.tolist(), strict=True):
+        start, stop = steps.rows[first] + 1, steps.rows[last] + 1
+        is_fault = stop - start == 1 or (unusual[first] and unusual[last])
+        if is_fault and not used[first] and not used[last]:
+            found[start:stop] = used[first] = used[last] = True
+
+    # Beside an end or a gap, only one of the two jumps can be seen.
+    breaks = (np.diff(track.episode) != 0) | (np.diff(track.t) > JUMP * steps.interval)
+    edges = np.r_[-1, np.flatnonzero(breaks), len(track.t) - 1]
+    lone = ~used & unusual & ~steps.in_burst & (steps.excess > JUMP)
+    for row in steps.rows[lone].tolist():
+        before, after = edges[edges.searchsorted(row) - 1], edges[edges.searchsorted(row, "right")]
+        if row - before <= BRIEF < after - row:
+            found[before + 1 : row + 1] = True
+        elif after - row <= BRIEF < row - before:
+            found[row + 1 : after + 1] = True
+    return found
+
+
+def find_unexplained(steps: LongSteps, length: float) -> Ints:
+    """The rows from which a mended track still makes a jump that it cannot have made."""
+    everywhere = np.ones(len(steps.rows), dtype=bool)
+    return steps.rows[_is_wild(steps, length) & (steps.lengths > _habit(steps, length, everywhere))]
+
+
+def count_wraps(track: Track, steps: LongSteps, sides: Floats) -> int:
+    """Jumps that would be ordinary steps if a box with those sides were periodic."""
+    vectors = track.positions[steps.rows + 1] - track.positions[steps.rows]
+    nearest_image = vectors - sides * np.round(vectors / sides)
+    wraps = (steps.excess > 2 * JUMP) & (norms(nearest_image) < LONG * steps.usual)
+    rows = steps.rows[wraps]
+    is_spike = np.isin(rows + 1, rows) | np.isin(rows - 1, rows)
+    return int((~is_spike).sum())
+
+
+def _is_wild(steps: LongSteps, length: float) -> Bools:
+    return (steps.excess > WILD) & (steps.lengths > FAR * length) & ~steps.in_burst
+
+
+def _habit(steps: LongSteps, length: float, among: Bools) -> float:
+    """The longest step to expect of a member that really darts; 0 for one that does not."""
+    darts = steps.lengths[among & (steps.excess > JUMP) & ~_is_wild(steps, length)]
+    return 1.5 * float(darts.max()) if len(darts) >= HABIT else 0.0
+
+
+def _ways_out_and_back(track: Track, steps: LongSteps, length: float) -> tuple[Ints, Ints]:
+    """Pairs of long steps that cancel, as their numbers. Those with least between come first."""
+    numbers = np.arange(len(steps.rows))
+    out = np.concatenate([numbers[:-ahead] for ahead in range(1, LOOK_AHEAD + 1)])
+    back = np.concatenate([numbers[ahead:] for ahead in range(1, LOOK_AHEAD + 1)])
+    before, after = steps.rows[out], steps.rows[back] + 1  # the points on either side
+    points = after - before - 1
+    shortcut = norms(track.positions[after] - track.positions[before])
+    is_wild = _is_wild(steps, length)
+
+    fits = track.episode[before] == track.episode[after]
+    fits &= points <= max(BRIEF, LONGEST_ABSENCE * len(track.t))
+    fits &= np.maximum(steps.excess[out], steps.excess[back]) > JUMP
+    fits &= shortcut < JUMP * steps.reach(out, track.t[after] - track.t[before])
+    cancel = shortcut < SHORTCUT * np.minimum(steps.lengths[out], steps.lengths[back])
+    fits &= cancel | (is_wild[out] & is_wild[back])
+    bursts = steps.in_burst[out].astype(int) + steps.in_burst[back]
+    both_jump = np.minimum(steps.excess[out], steps.excess[back]) > JUMP
+    fits &= np.where(points <= BRIEF, bursts < 2, (bursts == 0) & both_jump)
+    order = np.lexsort((out[fits], points[fits]))
+    return out[fits][order], back[fits][order]

@@ -1,0 +1,94 @@
+"""Make one sample ready from its mended members, and judge whether it can be trusted."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trajorg_analysis.arrays import Floats
+from trajorg_analysis.data.samples import Repair, Sample, Track
+from trajorg_analysis.prepare import clocks, faults, regions
+from trajorg_analysis.prepare.faults import Mending
+from trajorg_analysis.prepare.windows import cut_windows
+from trajorg_analysis.wording import counted
+
+ON_CLOCK = "interpolated to the others' clock"
+LEFT_OVER = "left over after the last whole window"
+POSITIONS_KEPT = 500  # of a repair, to be shown
+LEAST_SHARED = 0.2  # of the members' common time
+MOST_JUMPS = 0.25  # share of a member's points; with more, which are the true ones is unclear
+TOLERANCE = 0.02  # by which an index may depend on unexplained jumps
+
+
+def finish_sample(
+    sample: Sample, members: list[Mending], window: float | None, as_recorded: bool
+) -> Sample | str:
+    """The sample as it is to be measured, or why nothing of it can be."""
+    tracks = [member.track for member in members]
+    changes = [dict(member.changes) for member in members]
+    if any(not len(track.t) for track in tracks):
+        return "all points of a member are outside the region"
+
+    def record(what: str, positions: list[Floats]) -> None:
+        for own, points in zip(changes, positions, strict=True):
+            own[what] = points
+
+    absent, dropped = 0.0, sample.dropped
+    if not clocks.tick_alike(tracks):
+        absent = clocks.absent_share(tracks)
+        if not as_recorded:
+            tracks, moved = clocks.common_clock(tracks, sample.region)
+            record(ON_CLOCK, moved)
+            tracks = clocks.weigh(tracks)
+        shared = clocks.shared_share(tracks)
+        if not shared:
+            return "its members are never recorded at the same time"
+        if shared < LEAST_SHARED and not as_recorded:
+            dropped = f"its members are seen together for only {shared:.0%} of their common time"
+    if window is not None:
+        tracks, left_over = cut_windows(tracks, window)
+        record(LEFT_OVER, left_over)
+        if any(not len(track.t) for track in tracks):
+            return f"it is shorter than one window of {window:g}"
+
+    repairs = tuple(
+        Repair(member, what, len(points), points[:: len(points) // POSITIONS_KEPT + 1])
+        for member, own in enumerate(changes)
+        for what, points in own.items()
+        if len(points)
+    )
+    missing = max(absent, sample.results.get("missing_share", 0.0))
+    return replace(
+        sample,
+        members=tuple(tracks),
+        results=sample.results | {"missing_share": missing},
+        windowed=sample.windowed or window is not None,
+        repairs=sample.repairs + repairs,
+        dropped=dropped or _doubt(sample, members),
+    )
+
+
+def _doubt(sample: Sample, members: list[Mending]) -> str | None:
+    """Why the repairs were not enough, if they were not."""
+    for member in members:
+        jumped = len(member.changes.get(faults.JUMPED, ()))
+        if jumped > MOST_JUMPS * (jumped + len(member.track.t)):
+            return f"a member jumps to and fro in {counted(jumped, 'point')}, too many to mend"
+    times = sorted(time for member in members for time in member.jumps)
+    if not times:
+        return None
+    whole = _indices(sample, [member.track for member in members])
+    trusted = _indices(sample, [member.trusted or member.track for member in members])
+    if np.allclose(whole, trusted, rtol=0, atol=TOLERANCE, equal_nan=True):
+        return None
+    return (
+        f"its indices hang on {counted(len(times), 'unexplained jump')}, "
+        f"the first after t = {times[0]:.10g}"
+    )
+
+
+def _indices(sample: Sample, tracks: list[Track]) -> list[float]:
+    from trajorg_analysis.indices import compute_indices  # loads Numba
+
+    sample = replace(sample, members=tuple(clocks.common_clock(tracks, sample.region)[0]))
+    found = compute_indices(sample, sample.region or regions.comoving_region([sample]))
+    return [found.coverage, found.overlap, found.spreading]

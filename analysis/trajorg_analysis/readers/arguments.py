@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.data.samples import Sample
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.prepare.regions import parse_region
+from trajorg_analysis.preparation.regions import parse_region
 from trajorg_analysis.readers.cells import label
 from trajorg_analysis.readers.groups import Groups
 from trajorg_analysis.wording import counted

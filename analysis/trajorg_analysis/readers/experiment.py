@@ -9,7 +9,7 @@ import pandas as pd
 
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.prepare.regions import parse_region
+from trajorg_analysis.preparation.regions import parse_region
 from trajorg_analysis.readers import cells
 from trajorg_analysis.readers.files import read_lines
 from trajorg_analysis.readers.formats import key, plain_unit, unit_in

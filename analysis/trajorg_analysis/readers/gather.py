@@ -6,7 +6,7 @@ from pathlib import Path
 
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.prepare.regions import moved
+from trajorg_analysis.preparation.regions import moved
 from trajorg_analysis.readers import questions, trackers
 from trajorg_analysis.readers.earth import Projection
 from trajorg_analysis.readers.experiment import Entry

@@ -9,8 +9,8 @@ import numpy as np
 from trajorg_analysis.arrays import Ints
 from trajorg_analysis.data.samples import Sample, Track
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.prepare import fragments
-from trajorg_analysis.prepare.faults import Mending
+from trajorg_analysis.preparation import fragments
+from trajorg_analysis.preparation.faults import Mending
 from trajorg_analysis.readers.formats import GROUP, key
 from trajorg_analysis.readers.groups import Groups, read_groups
 from trajorg_analysis.readers.points import Points

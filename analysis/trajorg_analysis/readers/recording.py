@@ -10,7 +10,7 @@ from pandas.api.types import union_categoricals
 from trajorg_analysis.arrays import Bools, Floats, Ints
 from trajorg_analysis.data.samples import Track
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.prepare.faults import Mending
+from trajorg_analysis.preparation.faults import Mending
 from trajorg_analysis.readers.formats import ARENA, TRIAL, key
 from trajorg_analysis.readers.points import CARRIED, Points, repeated
 from trajorg_analysis.readers.questions import frames_or_clock

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.data.samples import Sample, Scene
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.prepare.arenas import Crowd
-from trajorg_analysis.prepare.scene import prepare_crowds, refuse_if_empty
+from trajorg_analysis.preparation.arenas import Crowd
+from trajorg_analysis.preparation.scene import prepare_crowds, refuse_if_empty
 from trajorg_analysis.readers import arguments
 from trajorg_analysis.readers.cells import value
 from trajorg_analysis.readers.experiment import Entry, read_recordings

@@ -7,7 +7,7 @@ import pandas as pd
 
 from trajorg_analysis.arrays import Floats, Ints
 from trajorg_analysis.data.samples import Track
-from trajorg_analysis.prepare.steps import JUMP, LONG, LongSteps, norms
+from trajorg_analysis.preparation.steps import JUMP, LONG, LongSteps, norms
 
 SAVING = 0.5  # swapping back must shorten the two steps to this share of their length, or less
 

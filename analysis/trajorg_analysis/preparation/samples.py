@@ -6,9 +6,9 @@ import numpy as np
 
 from trajorg_analysis.arrays import Floats
 from trajorg_analysis.data.samples import Repair, Sample, Track
-from trajorg_analysis.prepare import clocks, faults, regions
-from trajorg_analysis.prepare.faults import Mending
-from trajorg_analysis.prepare.windows import cut_windows
+from trajorg_analysis.preparation import clocks, faults, regions
+from trajorg_analysis.preparation.faults import Mending
+from trajorg_analysis.preparation.windows import cut_windows
 from trajorg_analysis.wording import counted
 
 ON_CLOCK = "interpolated to the others' clock"

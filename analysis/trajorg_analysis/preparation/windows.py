@@ -10,7 +10,7 @@ from trajorg_analysis.arrays import Floats
 from trajorg_analysis.data.region import ROUNDING
 from trajorg_analysis.data.samples import Track
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.prepare.clocks import episodes, usual_intervals
+from trajorg_analysis.preparation.clocks import episodes, usual_intervals
 
 WHOLE = 0.98  # a last window counts if the recording fills this share of it
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from trajorg_analysis.data.samples import Sample, Scene
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.prepare import arenas, faults, regions
-from trajorg_analysis.prepare.arenas import Crowd
-from trajorg_analysis.prepare.faults import Mending
-from trajorg_analysis.prepare.samples import finish_sample
-from trajorg_analysis.prepare.windows import parse_window
+from trajorg_analysis.preparation import arenas, faults, regions
+from trajorg_analysis.preparation.arenas import Crowd
+from trajorg_analysis.preparation.faults import Mending
+from trajorg_analysis.preparation.samples import finish_sample
+from trajorg_analysis.preparation.windows import parse_window
 from trajorg_analysis.wording import counted, listed
 
 OUTSIDE = "left out as outside the region"

@@ -10,8 +10,8 @@ from trajorg_analysis.arrays import Floats, Ints
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.data.samples import Sample, Track
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.prepare import regions
-from trajorg_analysis.prepare.faults import Mending
+from trajorg_analysis.preparation import regions
+from trajorg_analysis.preparation.faults import Mending
 from trajorg_analysis.wording import counted
 
 ALIKE = 1.5  # a factor within which arenas are of one size

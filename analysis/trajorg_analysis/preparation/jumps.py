@@ -4,7 +4,7 @@ import numpy as np
 
 from trajorg_analysis.arrays import Bools, Floats, Ints
 from trajorg_analysis.data.samples import Track
-from trajorg_analysis.prepare.steps import (
+from trajorg_analysis.preparation.steps import (
     FEWEST_STEPS,
     JUMP,
     LONG,

@@ -11,7 +11,7 @@ from trajorg_analysis.arrays import Floats
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.data.samples import Sample, Track
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.prepare.steps import norms, quantile
+from trajorg_analysis.preparation.steps import norms, quantile
 
 WILD_SHARE = 0.005  # of the points at each side may be wild
 WILD_GAP = 0.05  # of L: the least empty stretch between wild points and the rest

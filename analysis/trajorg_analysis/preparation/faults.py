@@ -6,9 +6,9 @@ import numpy as np
 
 from trajorg_analysis.arrays import Bools, Floats
 from trajorg_analysis.data.samples import Track
-from trajorg_analysis.prepare import jumps
-from trajorg_analysis.prepare.steps import LongSteps, find_long_steps
-from trajorg_analysis.prepare.swaps import swap_back
+from trajorg_analysis.preparation import jumps
+from trajorg_analysis.preparation.steps import LongSteps, find_long_steps
+from trajorg_analysis.preparation.swaps import swap_back
 
 LOST = "left out as a marker of lost points"
 JUMPED = "left out as a jump"

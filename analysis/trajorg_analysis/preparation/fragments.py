@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from trajorg_analysis.data.samples import Track
-from trajorg_analysis.prepare.steps import JUMP, norms, quantile
+from trajorg_analysis.preparation.steps import JUMP, norms, quantile
 
 LONGEST_BREAK = 0.1  # share of the recording
 CLEARLY_NEARER = 0.5  # of two tracks that ended, the nearer must be within this share of the other

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from trajorg_analysis.commands import options
+from trajorg_analysis.errors import InputError
 
 
 @options.reads
@@ -23,13 +24,19 @@ def analyse(
     clusters: Annotated[
         int | None, typer.Option(metavar="K", help="The number of clusters; by default it is found")
     ] = None,
+    compare: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A condition whose levels are compared"),
+    ] = None,
     overrides: options.Overrides = None,
     reading: options.Reading,
 ) -> None:
-    """Cluster pairs by their indices, and write a report."""
-    settings = options.analysis_settings(
-        overrides, {} if clusters is None else {"clusters": clusters}
-    )
+    """Find the groups among the samples, compare their conditions, and write a report."""
+    flags = {"clusters": clusters, "compare": compare}
+    given = {name: value for name, value in flags.items() if value is not None}
+    settings = options.analysis_settings(overrides, given)
+    if twice := given.keys() & options.analysis_settings(overrides, {}).model_fields_set:
+        raise InputError(f"`{twice.pop()}` is given with --set as well. Give it once.")
     opened = options.open_sources(sources, reading)
 
     from trajorg_analysis import pipeline

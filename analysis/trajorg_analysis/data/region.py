@@ -164,10 +164,6 @@ class Region:
         return self.normalise(self.high)
 
     @property
-    def is_rectangle(self) -> bool:
-        return self.shape == "rectangle"
-
-    @property
     def vertices(self) -> tuple[tuple[float, float], ...]:
         """The outline, as seen from above."""
         (x0, y0), (x1, y1) = self.low[:2], self.high[:2]

@@ -24,10 +24,6 @@ class Track:
     weights: Floats | None = None  # (points,): the time that each stands for; None if all equal
     name: str = ""  # if given, tracks of this name in a scene are one individual
 
-    @property
-    def xy(self) -> Floats:
-        return self.positions
-
     def take(self, rows: Ints | Bools | slice) -> "Track":
         """The same member, at those of its points."""
         weights = None if self.weights is None else self.weights[rows]
@@ -62,16 +58,8 @@ class Sample:
     training_rewards: Floats | None = None  # (training episodes, agents)
     emergence: pd.DataFrame | None = None  # see record_format.EMERGENCE
 
-    @property
-    def first(self) -> Track:
-        return self.members[0]
-
-    @property
-    def second(self) -> Track:
-        return self.members[1]
-
     def __repr__(self) -> str:
-        episodes = len(np.unique(np.concatenate([track.episode for track in self.members])))
+        episodes = len({number for track in self.members for number in np.unique(track.episode)})
         return f"<Sample {self.name!r}: members={len(self.members)}, episodes={episodes}>"
 
 

@@ -8,24 +8,28 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from trajorg_analysis.summary import REPORT_FILE
+from trajorg_analysis.findings.results import Analysis
+from trajorg_analysis.report.terminal import summary_lines
 
+REPORT_FILE = "report.html"
+FIGURE_FOLDER = "figures"
 TEMPLATES = Path(__file__).parent / "templates"
 
 
-def write_page(template: Path, out: Path, **context: Any) -> Path:
-    """Write `out`/report.html. `context` needs a `title`."""
+def write_report(analysis: Analysis, out: Path) -> None:
+    """Write `out`/report.html."""
     environment = Environment(
-        loader=FileSystemLoader([template.parent, TEMPLATES]),
+        loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["shown"] = shown
+    title = ", ".join(scene.name for scene in analysis.sources.scenes)
+    context = {"title": title, "analysis": analysis, "lines": summary_lines(analysis)}
     report = out / REPORT_FILE
-    report.write_text(environment.get_template(template.name).render(context), encoding="utf-8")
-    return report
+    report.write_text(environment.get_template("report.html").render(context), encoding="utf-8")
 
 
 def shown(value: Any) -> str:
@@ -40,19 +44,3 @@ def shown(value: Any) -> str:
     if not math.isfinite(number):
         return "–"
     return f"{number:.0f}" if abs(number) >= 100 else f"{number:.3g}"
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """ "1 run", "2 runs"."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def flatten(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """A config by dotted key, for the `facts` macro."""
-    flat: dict[str, Any] = {}
-    for key, value in nested.items():
-        if isinstance(value, dict) and value:
-            flat |= flatten(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat

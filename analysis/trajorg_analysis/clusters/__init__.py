@@ -1,0 +1,1 @@
+"""Groups by valleys, and beside them the paper's cut."""

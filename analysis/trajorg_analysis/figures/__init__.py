@@ -1,1 +1,0 @@
-"""Figures, each saved as SVG and embedded in the report."""

@@ -1,0 +1,1 @@
+"""All that one analysis finds, before any of it is drawn or written."""

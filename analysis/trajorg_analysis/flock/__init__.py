@@ -1,1 +1,0 @@
-"""Collective measures of a flock, and the report of a flock study."""

@@ -1,0 +1,1 @@
+"""Tests and intervals: dependence, conditions, confounds, and whether training has settled."""

@@ -1,0 +1,1 @@
+"""From scenes to one table, with a row per sample."""

@@ -1,0 +1,1 @@
+"""What can be analysed: scenes, studies, and the folders of earlier analyses."""

@@ -86,10 +86,15 @@ def test_a_failed_write_neither_raises_nor_leaves_old_code(outer_with, monkeypat
 
 def test_a_torn_file_is_compiled_again(outer_with, tmp_path):
     assert outer_with()(10) == 22
-    [outer], [inner] = (tmp_path.glob(f"__pycache__/*{name}*") for name in ("outer", "inner"))
-    outer.write_bytes(outer.read_bytes()[:1000])
-    inner.write_bytes(b"")
-    assert outer_with()(10) == 22
+    [file] = tmp_path.glob("__pycache__/*.nbc")
+    for length in (1000, 0):
+        file.write_bytes(file.read_bytes()[:length])
+        assert outer_with()(10) == 22
+
+
+def test_a_kernel_serves_both_python_and_other_kernels(outer_with):
+    outer = outer_with()
+    assert (outer(10), sys.modules["lab_kernels"].inner(10), outer(0.5)) == (22, 11, 3)
 
 
 def test_kernels_run_where_no_folder_can_be_written(outer_with, tmp_path, monkeypatch):

@@ -30,7 +30,6 @@ _ARITHMETIC = {
     operator.mul: ("mul", "fmul"),
     operator.truediv: (None, "fdiv"),
     operator.and_: ("and_", None),
-    operator.rshift: ("ashr", None),
 }
 
 

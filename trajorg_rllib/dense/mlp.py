@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
+from trajorg_rllib.dense.lanes import LANES, fused, load, store, where
 from trajorg_rllib.dense.matrices import Floats, aligned, multiply, multiply_vector, transpose
 from trajorg_rllib.dense.simd import matrix_at, multiply_add
 
@@ -52,13 +53,13 @@ def tanh(x: np.float32) -> np.float32:
 
 @kernel
 def workspace(sizes: Sizes, rows: int) -> Floats:
-    """Room for passes of up to `rows` rows: a slab per layer, and three for `backward`."""
+    """Room for passes of up to `rows` rows: a slab per layer, and two for `backward`."""
     widest = 0
     for size in sizes:
         widest = max(widest, size)
     # The padding keeps slabs off multiples of 4 KiB, which the cache would confuse.
     slab = (max(rows, widest) * widest + 15) // 16 * 16 + 144
-    return aligned((len(sizes) + 2) * slab).reshape(-1, slab)
+    return matrix_at(aligned((len(sizes) + 1) * slab), 0, len(sizes) + 1, slab)
 
 
 @kernel
@@ -90,13 +91,14 @@ def _activate(values: Floats, activation: int) -> None:
 
 
 @kernel(_nrt=False)
-def _times_activation_slope(delta: Floats, activated: Floats, activation: int) -> None:
-    if activation == TANH:
-        for n in range(delta.size):
-            delta[n] *= multiply_add(-activated[n], activated[n], 1.0)
-    else:
-        for n in range(delta.size):
-            delta[n] = delta[n] if activated[n] > 0 else np.float32(0)
+def _through_activation(after: Floats, activated: Floats, size: int, activation: int) -> None:
+    """Replace `activated` by the loss's gradient before the activation, given that `after` it."""
+    for at in range(0, size, LANES):  # the slabs are padded to whole sets of lanes
+        gradient, value = load(after, at), load(activated, at)
+        if activation == TANH:
+            store(activated, at, gradient * fused(0 - value, value, 1))
+        else:
+            store(activated, at, where(value > 0, gradient, 0))
 
 
 @kernel(_nrt=False)
@@ -109,9 +111,12 @@ def backward(
     delta: Floats,
     gradient: Floats,
 ) -> None:
-    """After `forward` on `x`: from the loss's slope `delta` (rows, outputs), fill `gradient`."""
+    """After `forward` on `x`: from the loss's gradient `delta` (rows, outputs), fill `gradient`.
+
+    The hidden layers in `work` are used up.
+    """
     rows, depth = len(x), len(sizes) - 1
-    no_bias, spare = flat[:0], work[depth + 2]
+    no_bias, product, spare = flat[:0], work[depth], work[depth + 1]
     at = 0
     for layer in range(depth):
         at += (sizes[layer] + 1) * sizes[layer + 1]
@@ -130,11 +135,11 @@ def backward(
             spare[row] = 1
         multiply(matrix_at(spare, 0, 1, rows), delta, no_bias, matrix_at(gradient, end, 1, outputs))
         if layer > 0:
-            transposed, slab = matrix_at(spare, 0, outputs, inputs), work[depth + layer % 2]
+            transposed = matrix_at(spare, 0, outputs, inputs)
             transpose(matrix_at(flat, at, inputs, outputs), transposed)
-            multiply(delta, transposed, no_bias, matrix_at(slab, 0, rows, inputs))
-            _times_activation_slope(slab[: rows * inputs], work[layer - 1], activation)
-            delta = matrix_at(slab, 0, rows, inputs)
+            multiply(delta, transposed, no_bias, matrix_at(product, 0, rows, inputs))
+            _through_activation(product, work[layer - 1], rows * inputs, activation)
+            delta = below
 
 
 @kernel

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from trajorg_analysis.arrays import Bools, Floats
+from trajorg_analysis.arrays import Bools, Floats, Ints
 from trajorg_analysis.data.samples import Track
 from trajorg_analysis.preparation import jumps
 from trajorg_analysis.preparation.steps import LongSteps, find_long_steps
@@ -49,6 +49,14 @@ def mend_jumps(individuals: list[Mending], length: float, sides: Floats) -> int:
     Gives the number of jumps that look like wraps in a periodic box with those `sides`.
     """
     steps = [find_long_steps(each.track, length) for each in individuals]
+    if not any(steps):
+        return 0
+
+    def wild(number: int, own: LongSteps) -> Bools:
+        near = range(max(number - jumps.WITNESSES, 0), min(number + jumps.WITNESSES, len(steps)))
+        others = [(individuals[n].track, steps[n]) for n in near if n != number]
+        return jumps.find_wild(individuals[number].track, own, length, others)
+
     wraps = 0
     for attempt in range(ROUNDS):
         swapped = swap_back([each.track for each in individuals], steps)
@@ -62,26 +70,26 @@ def mend_jumps(individuals: list[Mending], length: float, sides: Floats) -> int:
                 continue
             if attempt == 0:
                 wraps += jumps.count_wraps(each.track, own, sides)
-            if _leave_out_jumps(each, own, length):
+            if _leave_out_jumps(each, own, wild(number, own)):
                 steps[number] = find_long_steps(each.track, length)
                 changed = True
         if not changed:
             break
-    for each, own in zip(individuals, steps, strict=True):
+    for number, own in enumerate(steps):
         if own is not None:
-            _note_unexplained(each, own, length)
+            _note_unexplained(individuals[number], jumps.find_unexplained(own, wild(number, own)))
     return wraps
 
 
-def _leave_out_jumps(individual: Mending, steps: LongSteps, length: float) -> bool:
+def _leave_out_jumps(individual: Mending, steps: LongSteps, wild: Bools) -> bool:
     track = individual.track
     return individual.leave_out(jumps.find_frozen(track, steps), LOST) or individual.leave_out(
-        jumps.find_excursions(track, steps, length), JUMPED
+        jumps.find_excursions(track, steps, wild), JUMPED
     )
 
 
-def _note_unexplained(individual: Mending, steps: LongSteps, length: float) -> None:
-    track, rows = individual.track, jumps.find_unexplained(steps, length)
+def _note_unexplained(individual: Mending, rows: Ints) -> None:
+    track = individual.track
     if not len(rows):
         return
     begins = np.r_[True, np.diff(track.episode) != 0]

@@ -19,6 +19,8 @@ LONGEST_ABSENCE = 0.15  # share of a track's points that one excursion may have
 LOOK_AHEAD = 8  # long steps, among which an excursion's way back is looked for
 SHORTCUT = 0.5  # skipping an excursion must shorten its ways out and back to this share, or less
 FAR = 0.25  # in L: an unexplained jump this long puts the track in doubt
+MOST_CUTS = 200  # jumps of a member, and
+WITNESSES = 4  # members to either side in the list, that are looked at to tell cuts in the film
 HABIT = 3  # this many jumps that are no faults show that the member really moves so
 
 
@@ -61,12 +63,37 @@ def find_frozen(track: Track, steps: LongSteps) -> Bools:
     return found
 
 
-def find_excursions(track: Track, steps: LongSteps, length: float) -> Bools:
+def find_wild(
+    track: Track, steps: LongSteps, length: float, others: list[tuple[Track, LongSteps | None]]
+) -> Bools:
+    """(long steps,): the jumps that the member cannot have made.
+
+    Where most others jump or vanish at the same moment, and it takes nobody's place, the film was
+    cut, and all points are true.
+    """
+    wild = (steps.excess > WILD) & (steps.lengths > FAR * length) & ~steps.in_burst
+    for step in np.flatnonzero(wild)[:MOST_CUTS]:
+        row, breaks, takes_a_place = steps.rows[step], [], False
+        for other, own_steps in others:
+            first, stop = other.episode.searchsorted(track.episode[row] + np.arange(2))
+            at = first + other.t[first:stop].searchsorted(track.t[row : row + 2].mean()) - 1
+            if first <= at < stop - 1:
+                starts_or_ends = np.abs(other.t[at : at + 2] - track.t[row : row + 2]).min()
+                is_gap = other.t[at + 1] - other.t[at] > JUMP * steps.interval
+                is_long = own_steps is not None and at in own_steps.rows
+                breaks.append((is_gap or is_long) and starts_or_ends < BRIEF * steps.interval)
+                exchanges = track.positions[[row + 1, row]] - other.positions[at : at + 2]
+                takes_a_place |= norms(exchanges).min() < LONG * steps.usual[step]
+        wild[step] = takes_a_place or 2 * sum(breaks) <= len(breaks)
+    return wild
+
+
+def find_excursions(track: Track, steps: LongSteps, wild: Bools) -> Bools:
     """Points that a jump leads to and another back from, or that a jump cuts off at an end."""
-    out, back = _ways_out_and_back(track, steps, length)
+    out, back = _ways_out_and_back(track, steps, wild)
     paired = np.zeros(len(steps.rows), dtype=bool)
     paired[out] = paired[back] = True
-    unusual = steps.lengths > _habit(steps, length, ~paired)
+    unusual = steps.lengths > _habit(steps, ~paired & ~wild)
 
     found = np.zeros(len(track.t), dtype=bool)
     used = np.zeros(len(steps.rows), dtype=bool)
@@ -89,10 +116,9 @@ def find_excursions(track: Track, steps: LongSteps, length: float) -> Bools:
     return found
 
 
-def find_unexplained(steps: LongSteps, length: float) -> Ints:
+def find_unexplained(steps: LongSteps, wild: Bools) -> Ints:
     """The rows from which a mended track still makes a jump that it cannot have made."""
-    everywhere = np.ones(len(steps.rows), dtype=bool)
-    return steps.rows[_is_wild(steps, length) & (steps.lengths > _habit(steps, length, everywhere))]
+    return steps.rows[wild & (steps.lengths > _habit(steps, ~wild))]
 
 
 def count_wraps(track: Track, steps: LongSteps, sides: Floats) -> int:
@@ -105,17 +131,13 @@ def count_wraps(track: Track, steps: LongSteps, sides: Floats) -> int:
     return int((~is_spike).sum())
 
 
-def _is_wild(steps: LongSteps, length: float) -> Bools:
-    return (steps.excess > WILD) & (steps.lengths > FAR * length) & ~steps.in_burst
-
-
-def _habit(steps: LongSteps, length: float, among: Bools) -> float:
+def _habit(steps: LongSteps, among: Bools) -> float:
     """The longest step to expect of a member that really darts; 0 for one that does not."""
-    darts = steps.lengths[among & (steps.excess > JUMP) & ~_is_wild(steps, length)]
+    darts = steps.lengths[among & (steps.excess > JUMP)]
     return 1.5 * float(darts.max()) if len(darts) >= HABIT else 0.0
 
 
-def _ways_out_and_back(track: Track, steps: LongSteps, length: float) -> tuple[Ints, Ints]:
+def _ways_out_and_back(track: Track, steps: LongSteps, wild: Bools) -> tuple[Ints, Ints]:
     """Pairs of long steps that cancel, as their numbers. Those with least between come first."""
     numbers = np.arange(len(steps.rows))
     out = np.concatenate([numbers[:-ahead] for ahead in range(1, LOOK_AHEAD + 1)])
@@ -123,14 +145,13 @@ def _ways_out_and_back(track: Track, steps: LongSteps, length: float) -> tuple[I
     before, after = steps.rows[out], steps.rows[back] + 1  # the points on either side
     points = after - before - 1
     shortcut = norms(track.positions[after] - track.positions[before])
-    is_wild = _is_wild(steps, length)
 
     fits = track.episode[before] == track.episode[after]
     fits &= points <= max(BRIEF, LONGEST_ABSENCE * len(track.t))
     fits &= np.maximum(steps.excess[out], steps.excess[back]) > JUMP
     fits &= shortcut < JUMP * steps.reach(out, track.t[after] - track.t[before])
     cancel = shortcut < SHORTCUT * np.minimum(steps.lengths[out], steps.lengths[back])
-    fits &= cancel | (is_wild[out] & is_wild[back])
+    fits &= cancel | (wild[out] & wild[back])
     bursts = steps.in_burst[out].astype(int) + steps.in_burst[back]
     both_jump = np.minimum(steps.excess[out], steps.excess[back]) > JUMP
     fits &= np.where(points <= BRIEF, bursts < 2, (bursts == 0) & both_jump)

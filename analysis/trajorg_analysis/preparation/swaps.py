@@ -7,9 +7,10 @@ import pandas as pd
 
 from trajorg_analysis.arrays import Floats, Ints
 from trajorg_analysis.data.samples import Track
-from trajorg_analysis.preparation.steps import JUMP, LONG, LongSteps, norms
+from trajorg_analysis.preparation.steps import LONG, LongSteps, norms
 
 SAVING = 0.5  # swapping back must shorten the two steps to this share of their length, or less
+RESTLESS = 5  # long steps for each that fits a swap, from which a swap must fit twice as well
 
 
 def swap_back(
@@ -55,12 +56,20 @@ def _find_swaps(tracks: list[Track], steps: list[LongSteps | None]) -> Ints:
         a_to_b, b_to_a = norms(target[b] - origin[a]), norms(target[a] - origin[b])
         share = (a_to_b + b_to_a) / (length[a] + length[b])
         is_swap = (share < SAVING) & ~(in_burst[a] & in_burst[b])
-        is_swap &= np.maximum(a_to_b, b_to_a) < JUMP * np.maximum(reach[a], reach[b])
+        is_swap &= np.maximum(a_to_b, b_to_a) < LONG * np.maximum(reach[a], reach[b])
+        overlap = np.minimum(end[a], end[b]) - start[b]
+        is_swap &= overlap > np.minimum(end[a] - start[a], end[b] - start[b]) / 2
         is_swap &= np.maximum(excess[a], excess[b]) > LONG
         found += zip(share[is_swap], a[is_swap], b[is_swap], strict=True)
 
+    # Among members that often make long steps, some will cross by chance.
+    long_steps = np.bincount(member[excess > LONG], minlength=len(tracks))
+    fitting = np.bincount([member[n] for _, *both in found for n in both], minlength=len(tracks))
+    is_restless = long_steps > RESTLESS * (fitting + 2)
     partner: dict[int, int] = {}
-    for _, first, second in sorted(found):  # the best fits first
+    for share, first, second in sorted(found):  # the best fits first
+        if is_restless[member[first]] and is_restless[member[second]] and share > SAVING / 2:
+            continue
         if first not in partner and second not in partner:
             partner[first], partner[second] = second, first
     pairs = np.array(sorted(pair for pair in partner.items() if pair[0] < pair[1]), dtype=np.int64)

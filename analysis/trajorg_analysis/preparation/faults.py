@@ -55,7 +55,7 @@ def mend_jumps(individuals: list[Mending], length: float, sides: Floats) -> int:
     def wild(number: int, own: LongSteps) -> Bools:
         near = range(max(number - jumps.WITNESSES, 0), min(number + jumps.WITNESSES, len(steps)))
         others = [(individuals[n].track, steps[n]) for n in near if n != number]
-        return jumps.find_wild(individuals[number].track, own, length, others)
+        return jumps.find_wild(individuals[number].track, own, others)
 
     wraps = 0
     for attempt in range(ROUNDS):

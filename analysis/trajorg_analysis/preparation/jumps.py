@@ -64,14 +64,14 @@ def find_frozen(track: Track, steps: LongSteps) -> Bools:
 
 
 def find_wild(
-    track: Track, steps: LongSteps, length: float, others: list[tuple[Track, LongSteps | None]]
+    track: Track, steps: LongSteps, others: list[tuple[Track, LongSteps | None]]
 ) -> Bools:
     """(long steps,): the jumps that the member cannot have made.
 
     Where most others jump or vanish at the same moment, and it takes nobody's place, the film was
     cut, and all points are true.
     """
-    wild = (steps.excess > WILD) & (steps.lengths > FAR * length) & ~steps.in_burst
+    wild = (steps.excess > WILD) & (steps.lengths > FAR * steps.region_length) & ~steps.in_burst
     for step in np.flatnonzero(wild)[:MOST_CUTS]:
         row, breaks, takes_a_place = steps.rows[step], [], False
         for other, own_steps in others:
@@ -94,12 +94,16 @@ def find_excursions(track: Track, steps: LongSteps, wild: Bools) -> Bools:
     paired = np.zeros(len(steps.rows), dtype=bool)
     paired[out] = paired[back] = True
     unusual = steps.lengths > _habit(steps, ~paired & ~wild)
+    ever_darts = ((steps.excess > JUMP) & ~wild & (steps.in_burst | ~paired)).any()
 
     found = np.zeros(len(track.t), dtype=bool)
     used = np.zeros(len(steps.rows), dtype=bool)
     for first, last in zip(out.tolist(), back.tolist(), strict=True):
         start, stop = steps.rows[first] + 1, steps.rows[last] + 1
-        is_fault = stop - start == 1 or (unusual[first] and unusual[last])
+        is_spike = stop - start == 1 and max(steps.excess[first], steps.excess[last]) > WILD
+        is_fault = is_spike or (unusual[first] and unusual[last])
+        if ever_darts and stop - start > 1:  # two darts may cancel by chance
+            is_fault &= wild[first] or wild[last]
         if is_fault and not used[first] and not used[last]:
             found[start:stop] = used[first] = used[last] = True
 
@@ -107,6 +111,7 @@ def find_excursions(track: Track, steps: LongSteps, wild: Bools) -> Bools:
     breaks = (np.diff(track.episode) != 0) | (np.diff(track.t) > JUMP * steps.interval)
     edges = np.r_[-1, np.flatnonzero(breaks), len(track.t) - 1]
     lone = ~used & unusual & ~steps.in_burst & (steps.excess > JUMP)
+    lone &= steps.lengths > FAR / 2 * steps.region_length
     for row in steps.rows[lone].tolist():
         before, after = edges[edges.searchsorted(row) - 1], edges[edges.searchsorted(row, "right")]
         if row - before <= BRIEF < after - row:

@@ -87,7 +87,7 @@ def _doubt(sample: Sample, members: list[Mending]) -> str | None:
 
 
 def _indices(sample: Sample, tracks: list[Track]) -> list[float]:
-    from trajorg_analysis.indices import compute_indices  # loads Numba
+    from trajorg_analysis.indices.paper import compute_indices  # loads Numba
 
     sample = replace(sample, members=tuple(clocks.common_clock(tracks, sample.region)[0]))
     found = compute_indices(sample, sample.region or regions.comoving_region([sample]))

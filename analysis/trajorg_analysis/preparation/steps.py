@@ -28,6 +28,7 @@ class LongSteps:
     excess: Floats  # the length in usual steps, less if it spans a gap
     in_burst: Bools  # the member sped up to it, or slowed down from it
     interval: float  # the track's usual time between points
+    region_length: float  # about L
 
     def reach(self, step: int | Ints, time: float | Floats) -> Floats:
         """What counts as one usual step over that time, near that step."""
@@ -78,7 +79,7 @@ def find_long_steps(track: Track, length: float) -> LongSteps | None:
     before, after = ((padded[rows + shift] * vectors[rows]).sum(axis=1) for shift in (0, 2))
     in_burst = np.maximum(before, after) > CARRIED_ON * lengths[rows] ** 2
     excess = lengths[rows] / (usual_then * _allowance(intervals[rows], interval))
-    return LongSteps(rows, lengths[rows], usual_then, excess, in_burst, interval)
+    return LongSteps(rows, lengths[rows], usual_then, excess, in_burst, interval, length)
 
 
 def _allowance(time: float | Floats, interval: float) -> Floats:

@@ -46,7 +46,7 @@ def _find_swaps(tracks: list[Track], steps: list[LongSteps | None]) -> Ints:
     member, row, episode, start, end, origin, target, length, reach, excess, in_burst = (
         _in_order_of_time(tracks, steps)
     )
-    found = []
+    found: list[tuple[float, int, int]] = []
     a, offset = np.arange(len(row)), 0
     while len(a):  # each step meets the next, then the one after, for as long as they overlap
         offset += 1

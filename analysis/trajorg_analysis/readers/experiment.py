@@ -175,7 +175,7 @@ def _read_entries(table: Table, columns: dict[str, int], sources: list[str]) -> 
         numbers = cells.numbers(table, columns[role])
         wrong = (numbers <= 0) | np.isinf(numbers) | (np.isnan(numbers) & (role == "scale"))
         if wrong.any():
-            raise InputError(f"{table.place(wrong.argmax())} needs a {role} above 0.")
+            raise InputError(f"{table.place(int(wrong.argmax()))} needs a {role} above 0.")
         values[role] = [None if np.isnan(number) else number for number in numbers.tolist()]
     if "scale" in columns:
         unit, is_inverse = _scale_unit(table.header[columns["scale"]])

@@ -190,7 +190,7 @@ def _moments(tracks: list[Track], as_recorded: bool) -> Ints:
         turns = t / np.median(intervals)
         phase = np.angle(np.exp(2j * np.pi * turns).mean()) / (2 * np.pi)
         ticks, tick = np.unique_inverse(np.round(turns - phase))
-        if len(times) > 1.5 * len(ticks):
+        if len(t) - len(ticks) > 2 * (len(t) - len(times)):  # far more points meet
             moment = tick
     return np.unique_inverse(episode * len(times) + moment)[1]
 

@@ -88,7 +88,9 @@ def find_layout(table: Table, name: str | None = None, columns: Columns | None =
 def _has_unnamed(table: Table, width: int) -> bool:
     """Whether the header ends in empty cells above its last columns, and has some in between."""
     lines = (split(line, table.separator, trim=False) for line in table.preamble)
-    return "" in table.header[1:] and any(row[:-1] == table.header and len(row) == width for row in lines)
+    return "" in table.header[1:] and any(
+        row[:-1] == table.header and len(row) == width for row in lines
+    )
 
 
 def _recognise(table: Table, header: list[str], chosen: Chosen, by_order: bool) -> str:

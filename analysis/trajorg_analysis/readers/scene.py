@@ -118,7 +118,8 @@ def read_scene(
     """
     round_dish = isinstance(region, str) and region.strip().lower() == "circle"
     given = None if round_dish else arguments.region(region, periodic, comoving)
-    named, notes = name_sources(sources), []
+    named = name_sources(sources)
+    notes: list[str] = []
     entries = [Entry(each) for each in named]
     if recordings is not None:
         named, entries, notes = read_recordings(recordings, named)

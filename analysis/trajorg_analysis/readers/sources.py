@@ -2,9 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ Source: TypeAlias = str | Path | pd.DataFrame | np.ndarray | Any  # the last is 
 Sources: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
 
 
-def is_path(source: Source) -> bool:
+def is_path(source: object) -> TypeGuard[str | Path]:
     return isinstance(source, str | Path)
 
 
@@ -43,7 +43,9 @@ def name_sources(sources: Sources) -> dict[str, Source]:
     is_one = isinstance(sources, str | Path | pd.DataFrame | np.ndarray) or hasattr(sources, "dims")
     if isinstance(sources, Mapping) and not is_one:
         return {str(name): source for name, source in sources.items()}
-    listed = [sources] if is_one else [] if sources is None else list(sources)
+    if sources is None:
+        return {}
+    listed: list[Any] = list(sources) if isinstance(sources, Iterable) and not is_one else [sources]
     paths = [
         Path(os.path.abspath(each if is_path(each) else f"data{number + 1}"))  # noqa: PTH100
         for number, each in enumerate(listed)

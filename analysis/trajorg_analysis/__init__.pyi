@@ -18,6 +18,10 @@ from .measuring.table import measure as measure
 from .pipeline import Summary as Summary
 from .pipeline import analyse as analyse
 from .pipeline import analyse_study as analyse_study
+from .plots.tracks import plot_overlap_map as plot_overlap_map
+from .plots.tracks import plot_scene as plot_scene
+from .plots.tracks import plot_tracks as plot_tracks
+from .preparation.scene import prepare as prepare
 from .readers import read_scene as read_scene
 from .settings.analysis import AnalysisSettings as AnalysisSettings
 from .sources.study_scenes import sample_from_run as sample_from_run

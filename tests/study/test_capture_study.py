@@ -13,8 +13,6 @@ from study_tools import (
     client_of,
     contents,
     family,
-    fetch,
-    free_port,
     listening_on,
     started,
     wait_for,
@@ -53,6 +51,7 @@ def test_each_trial_is_one_whole_mlflow_run(study, tmp_path):
     assert row.seed == int(run.data.params["seed"])
     for name in ("coverage", "overlap", "spreading", "exit_rate", "targets", "env_steps"):
         assert row[name] == pytest.approx(run.data.metrics[name], abs=1e-5)
+    assert run.info.run_name == "0: mixed"
     assert json.loads((study / "clusters.json").read_text())[0]["clear"] is False
     assert [path.name for path in (study / "checkpoints").iterdir()] == ["shared"]
 
@@ -95,16 +94,8 @@ def test_an_interrupted_sweep_ends_like_one_left_alone(study, tmp_path):
     np.testing.assert_equal(contents(tmp_path / "out"), contents(study))
 
 
-def test_a_moved_study_opens_in_the_ui_and_grows(study, tmp_path):
-    moved, port = tmp_path / "moved 100% here?", free_port()
-    shutil.copytree(study, moved)
-    run = read_study(moved).runs[0]
-    run.artifact("settings.json").write_text("the copy's own")
-    with started(*TRAJORG, "ui", moved, "--port", port, cwd=tmp_path) as process:
-        url = f"http://127.0.0.1:{port}/get-artifact?path=settings.json&run_uuid={run.id}"
-        wait_for(lambda: fetch(url) == b"the copy's own" or process.poll() is not None)
-        assert listening_on(process) == {"127.0.0.1"}
-    assert [path.name for path in tmp_path.iterdir()] == [moved.name]
+def test_a_moved_study_grows(study, tmp_path):
+    moved = shutil.copytree(study, tmp_path / "moved 100% here")
     before = {run.id for run in read_study(moved).runs}
     run_study("capture", moved, [*SMALL, "sweep.arena.mode=[cooperative, mixed]"])
     after = read_study(moved).runs

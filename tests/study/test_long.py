@@ -12,7 +12,8 @@ import time
 import numpy as np
 import pytest
 
-from study_tools import TRAJORG, contents, run_to_the_end, started, wait_for
+from study_tools import TRAJORG, contents, fetch, free_port, run_to_the_end, started, wait_for
+from trajorg_analysis import read_study
 from trajorg_rllib.study.ray_session import loopback_only
 
 pytestmark = pytest.mark.long
@@ -98,3 +99,43 @@ def test_a_local_run_and_the_ui_name_no_address_but_loopback(tmp_path):
     addresses = re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', (tmp_path / "trace").read_text())
     assert (tmp_path / "served").exists()
     assert {"127.0.0.1"} <= set(addresses) <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_a_study_with_its_checkpoints_on_s3_resumes_and_leaves_nothing_there(tmp_path, monkeypatch):
+    """Against moto, which stands in for S3 on loopback."""
+    boto3 = pytest.importorskip("boto3")
+    pytest.importorskip("moto")
+    port = free_port()
+    endpoint = f"http://127.0.0.1:{port}"
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in {
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    }.items():
+        monkeypatch.setenv(name, value)
+    storage = f"s3://studies/lab?region=us-east-1&scheme=http&endpoint_override=127.0.0.1:{port}"
+    diary, out = tmp_path / "diary", tmp_path / "out"
+    toy = ["capture", "system=toy_system:TOY", "seeds=3", "toy.steps=20", "toy.pause=0.1"]
+    toy += [f"toy.diary={diary}", "checkpoint_seconds=0"]
+    with started(sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port):
+        wait_for(lambda: fetch(endpoint))
+        bucket = boto3.resource("s3", endpoint_url=endpoint).create_bucket(Bucket="studies")
+
+        def stored():
+            return [item.key for item in bucket.objects.all() if not item.key.endswith("/")]
+
+        with started(*TRAJORG, "run", *toy, "--out", out, "--storage", storage, "--cpus=1"):
+            wait_for(lambda: diary.exists() and len(diary.read_text().splitlines()) > 5)
+        prefix = f"lab/{read_study(out).about['id']}/"
+        assert {key.rpartition(".")[2] for key in stored()} == {"even", "odd", f"{prefix}shared"}
+        run_to_the_end(*toy, "--out", out, "--storage", storage)
+        assert stored() == [f"{prefix}shared"] and not (out / "checkpoints").exists()
+    assert len(diary.read_text().splitlines()) <= 3 * 20 + 2  # at most the last step is repeated
+    run_to_the_end(*toy, "--out", tmp_path / "local")
+    np.testing.assert_equal(contents(out), contents(tmp_path / "local"))

@@ -48,7 +48,7 @@ def test_shards_together_are_the_unsharded_study(tmp_path, no_report):
         "array has 4 of its 6 runs: of its 3 shards, these are not among the sources: 2."
     ]
 
-    expected, found = analyse(whole, tmp_path / "a"), analyse(merged, tmp_path / "b")
+    expected, found = analyse(whole, tmp_path / "a"), analyse(folders, tmp_path / "b")
     tables = [summary.runs.drop(columns="train_seconds") for summary in (expected, found)]
     pd.testing.assert_frame_equal(*tables)
 

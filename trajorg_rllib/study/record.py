@@ -81,11 +81,12 @@ class Record:
     def add_files(self, run_id: str, files: Mapping[str, bytes]) -> None:
         """Artifacts, which a study on a server has in its folder too."""
         folder = artifact_folder(self.folder.path, run_id)
-        folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
-            write_whole(folder / name, content)
+            path = folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(path, content)
             if self.folder.tracking_uri:
-                self.client.log_artifact(run_id, str(folder / name))
+                self.client.log_artifact(run_id, str(path), name.rpartition("/")[0] or None)
 
     def set_tags(self, run_id: str, tags: Mapping[str, str]) -> None:
         self._log(_OpenRun(run_id), {}, tags)

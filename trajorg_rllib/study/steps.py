@@ -65,7 +65,7 @@ def carry_out(
         study = read_study(folder.path, folder.tracking_uri)
         if not study.runs:
             return [f"Shard {shard} has no runs: the study has only {len(runs)}."], failures
-        return analyse_and_record(study, record), failures
+        return analyse_and_record(study, record, config.values["analysis"]), failures
 
 
 def _besides(runs: list[Run], stored: list[StoredRun]) -> list[StoredRun]:

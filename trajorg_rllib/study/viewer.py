@@ -3,17 +3,21 @@
 import os
 import socket
 import sys
+import warnings
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import uvicorn
+
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.studies import record_format
-from trajorg_analysis.studies.database import copy_database, tracking_uri
-from trajorg_analysis.studies.store import read_about, store_errors
+from trajorg_analysis.studies.database import copy_database, list_runs, mlflow_client, tracking_uri
+from trajorg_analysis.studies.store import read_about, store_errors, stored_runs
 from trajorg_rllib.study.database import prepare_database
 from trajorg_rllib.study.stopping import signals_as_ctrl_c
+from trajorg_rllib.study.ui_view import VIEW_TAG, save_view, view_address
 
 HOST = "127.0.0.1"
 QUIET = {
@@ -22,6 +26,12 @@ QUIET = {
     "MLFLOW_MODEL_CATALOG_URI": "",  # or the server fetches a catalogue of language models
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # processes that only its LLM features need
 }
+# The bare address would lead to MLflow's home page, which is about language models, and its chat
+# panel would open over a quarter of the window.
+ON_ARRIVAL = """<script>
+if (!location.hash) history.replaceState(null, "", "{first_page}");
+localStorage.setItem("mlflow.assistant.fab.autoOpenedOnFirstLoad_v1", "true");
+</script>"""
 # Windows makes asyncio's own socket pairs by connecting, so there only look-ups are refused.
 # HTTP clients begin with one, even for a numeric address.
 CALLING_OUT = {"socket.getaddrinfo"} | (set() if os.name == "nt" else {"socket.connect"})
@@ -49,10 +59,31 @@ def serve(folder: Path, port: int) -> None:
                 database = copy
             for note in prepare_database(database, folder):
                 print(note, file=sys.stderr)
-        address = f"http://{HOST}:{port}/"
-        page = "#/experiments/1/runs?workflowType=machine_learning"
-        print(f"The runs are at {address}{page} (Ctrl-C stops)", flush=True)
-        _run_server(database, folder, listener)
+            page = _first_page(database, folder, about["id"])
+        app = _mlflow_app(database, folder, page)
+        print(f"The runs are at http://{HOST}:{port}/ (Ctrl-C stops)", flush=True)
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", loop="asyncio")).run([listener])
+
+
+def _first_page(database: Path, folder: Path, study_id: str) -> str:
+    """The address of the study's view, which is saved if `trajorg run` has not done so."""
+    entries = [
+        entry
+        for entry in list_runs(database)
+        if entry.tags.get(record_format.STUDY_TAG) == study_id
+    ]
+    if not entries:
+        raise InputError(f"{folder} has no runs yet")
+    experiment = entries[-1].experiment
+    if experiment.deleted:
+        raise InputError(
+            f"the experiment {experiment.name} has been deleted in MLflow. To restore it:"
+            f" trajorg run {folder / record_format.CONFIG_FILE} --out {folder}"
+        )
+    with mlflow_client(database) as client:
+        if VIEW_TAG not in client.get_experiment(experiment.id).tags:
+            save_view(client, experiment.id, stored_runs(entries, folder, None), verdicts=[])
+    return view_address(experiment.id)
 
 
 def _listen(port: int) -> socket.socket:
@@ -63,8 +94,7 @@ def _listen(port: int) -> socket.socket:
         raise InputError(f"cannot use port {port} ({cause}); give --port") from error
 
 
-def _run_server(database: Path, folder: Path, listener: socket.socket) -> None:
-    import uvicorn
+def _mlflow_app(database: Path, folder: Path, first_page: str) -> Any:
     from mlflow import server
     from mlflow.server.handlers import initialize_backend_stores
 
@@ -75,9 +105,13 @@ def _run_server(database: Path, folder: Path, listener: socket.socket) -> None:
     os.environ[server.ARTIFACT_ROOT_ENV_VAR] = artifacts
     sys.addaudithook(_refuse_to_call_out)
     initialize_backend_stores(store, store, artifacts)
-    from mlflow.server.fastapi_app import app
+    script = ON_ARRIVAL.format(first_page=first_page)
+    index = Path(server.app.static_folder, "index.html").read_text("utf-8")
+    server.app.view_functions["serve"] = lambda: index.replace("<head>", f"<head>{script}")
+    with warnings.catch_warnings(action="ignore"):  # of deprecations within MLflow
+        from mlflow.server.fastapi_app import app
 
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", loop="asyncio")).run([listener])
+    return app
 
 
 def _refuse_to_call_out(event: str, _: Any) -> None:

@@ -37,6 +37,10 @@ CONTENTS_TAG = "trajorg.contents"
 DEFAULTS_TAG = "trajorg.defaults"  # dotted key to its default, for settings that are not at it
 FILES_TAG = "trajorg.files"  # the name of each artifact to its size in bytes
 RENAMED_TAG = "trajorg.renamed"  # a metric's or param's name in MLflow to its true name
+WRITTEN_TAG = "trajorg.written"  # the VERDICT_TAGS as trajorg last set them, unlike a user's own
+
+# What the analysis of `trajorg run` found, as tags named like the columns of `runs.csv`.
+VERDICT_TAGS = ["strategy", "cluster", "paper_cluster", "analysis", "dropped"]
 
 CURVE_PREFIX = "train/"
 

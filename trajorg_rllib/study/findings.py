@@ -87,7 +87,7 @@ def _picture_files(run: StoredRun) -> dict[str, bytes]:
 
     figure = Figure((PICTURE_INCHES, PICTURE_INCHES), PICTURE_DPI)
     axes = figure.add_axes((0.02, 0.02, 0.96, 0.96))
-    trajorg_analysis.plot_tracks(trajorg_analysis.sample_from_run(run), ax=axes)
+    trajorg_analysis.plot_tracks(trajorg_analysis.sample_from_run(run), ax=axes)  # type: ignore[attr-defined]
     png, webp = io.BytesIO(), io.BytesIO()
     figure.savefig(png, format="png")
     Image.open(png).save(webp, "webp", method=0)

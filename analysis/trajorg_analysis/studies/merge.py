@@ -93,8 +93,8 @@ class _Parts:
             return False
         if not all(_same_run(*pair) for pair in namesakes):
             return False
-        for key in self.swept_contents.keys() & other.swept_contents.keys():
-            if self.swept_contents[key] != other.swept_contents[key]:
+        for named in self.swept_contents.keys() & other.swept_contents.keys():
+            if self.swept_contents[named] != other.swept_contents[named]:
                 return False
         for key in self.fixed.keys() | other.fixed.keys():
             ours, theirs = self._value(key, defaults), other._value(key, defaults)

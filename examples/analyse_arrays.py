@@ -23,11 +23,14 @@ samples = []
 for number in range(30):  # every other pair keeps together
     first = walk()
     second = walk() if number % 2 else (first + rng.normal(0, 0.05, first.shape)).clip(0, 1)
-    samples.append(ta.sample_from_arrays(f"pair {number}", first, second))
+    columns = {"kin": number % 2 == 0}
+    samples.append(ta.sample_from_arrays(f"pair {number}", first, second, columns=columns))
 
-indices = [ta.compute_indices(sample, region)[:3] for sample in samples]
-clustering = ta.find_clusters(indices)
+scene = ta.Scene("walks", region, samples)
+table = ta.measure(scene, indices=["coverage", "overlap", "spreading", "alignment"])
+clustering = ta.find_clusters(table)
 print(f"k = {clustering.k}, clear: {clustering.clear}, labels: {clustering.labels}")
+print(ta.compare(table, by="kin")[["index", "difference", "effect", "p_value", "differs"]])
 
 if len(sys.argv) > 1:
-    print(*ta.analyse(ta.Scene("walks", region, samples), sys.argv[1]).lines, sep="\n")
+    print(*ta.analyse(scene, sys.argv[1]).lines, sep="\n")

@@ -140,7 +140,10 @@ INDEPENDENT = {
 }
 DEPENDENT = {
     "30 pairs, a tenth closer than by chance": (partial(pulled, pull=0.1), 30),
-    "30 pairs, half drawn and half repelled": (lambda rng: pulled(rng, rng.choice([-0.2, 0.2])), 30),
+    "30 pairs, half drawn and half repelled": (
+        lambda rng: pulled(rng, rng.choice([-0.2, 0.2])),
+        30,
+    ),
     "one pair, 2,000 steps, a fifth closer": (partial(pulled, pull=0.2, shape=(2000,)), 1),
     "5 pairs, one following the other": (follower, 5),
     "10 pairs, 8 episodes, a tenth closer": (partial(pulled, pull=0.1, shape=(8, 60)), 10),

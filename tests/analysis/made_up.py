@@ -15,11 +15,6 @@ UNIT = Region.rectangle(0, 0, 1, 1)
 BOWS = {"apart": (-0.4, 0.4, 0.1), "together": (0.42, 0.47, 0.5), "straight": (-0.02, 0.02, 0.0)}
 # In index space.
 CENTRES = np.array([[0.2, 0.1, 0.5], [0.5, 0.3, 0.3], [0.25, 0.7, 0.15], [0.6, 0.9, 0.05]])
-BLOBS = {
-    "round": lambda rng, n: rng.normal(0.5, 0.07, (n, 3)),
-    "line": lambda rng, n: rng.random((n, 1)) * [0.5, 0.8, 0.3] + rng.normal(0.1, 0.01, (n, 3)),
-    "skewed": lambda rng, n: rng.lognormal(-2.5, 0.6, (n, 3)),
-}
 
 
 def walk(kind, rng, episodes=4, steps=30):

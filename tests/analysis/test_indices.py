@@ -129,7 +129,8 @@ def test_the_search_for_long_tracks_agrees_with_comparing_all_points(seed, shape
     elif shape == "lines":
         first, second = first[:, [0, 0]], second[:, [0, 0]] + (0.14, 0)
     near = cdist(first, second) < 0.1
-    assert mutual_reach(first, second, 0.1) == (near.any(axis=1).sum(), near.any(axis=0).sum())
+    reached = mutual_reach(first, second, 0.1)
+    assert [each.tolist() for each in reached] == [near.any(axis).tolist() for axis in (1, 0)]
 
 
 @pytest.mark.parametrize(("gap", "overlap"), [(0, 1), (0.0999, 1), (0.1001, 0)])

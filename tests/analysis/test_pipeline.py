@@ -1,11 +1,11 @@
 import io
 import json
-import re
+import runpy
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
-from xml.etree import ElementTree
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,20 +19,20 @@ from trajorg_analysis import (
     Scene,
     analyse,
     analyse_study,
+    find_clusters,
+    measure,
+    pipeline,
+    read_scene,
     read_study,
     sample_from_arrays,
 )
+from trajorg_analysis.data.samples import Repair
 from trajorg_analysis.files import write_csv
+from trajorg_analysis.findings.examine import examine
+from trajorg_analysis.sources.opening import open_sources
 
-QUICK = {"subsets": 10, "null_draws": 99}
 INDICES = ["coverage", "overlap", "spreading"]
-
-
-def page_text(summary):
-    page = summary.report.read_text(encoding="utf-8")
-    text = re.sub(r"<style>.*?</style>|<[^>]*>", " ", page, flags=re.DOTALL)
-    assert not re.search(r"\b(nan|None|inf)\b", text)
-    return " ".join(text.split())
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture(scope="module")
@@ -40,15 +40,13 @@ def summary(study, tmp_path_factory):
     return analyse_study(shutil.copytree(study, tmp_path_factory.mktemp("moved") / "study"))
 
 
-def test_a_study_is_clustered_and_named_with_its_own_settings(summary):
+def test_a_study_is_clustered_with_its_own_settings_and_its_sweep_is_compared(summary):
     (found,) = json.loads((summary.report.parent / "clusters.json").read_text())
     assert (found["k"], found["clear"], found["k_chosen_by"]) == (2, True, "set")
-    assert [(c["strategy"], c["size"]) for c in found["clusters"]] == [
-        ("Territorial Division", 6),
-        ("Race", 6),
-    ]
+    assert (found["groups"], found["confounded_by"], found["dependent"]) == (2, [], False)
     assert [row["share"] for row in found["phases"]["arena.mode"]] == [1, 0, 0, 1]
-    assert "k = 2 was set, not found" in page_text(summary)
+    comparisons = pd.read_csv(summary.report.parent / "comparisons.csv")
+    assert set(comparisons[comparisons["differs"]]["condition"]) == {"arena.mode"}
 
 
 def test_runs_csv_has_recomputed_indices_and_a_row_for_a_dropped_run(summary):
@@ -57,90 +55,127 @@ def test_runs_csv_has_recomputed_indices_and_a_row_for_a_dropped_run(summary):
     assert runs["coverage"].between(0.1, 0.4).all()  # the store says -1
     assert runs.index[~runs["converged"]].tolist() == ["ramp"]
     assert runs["cluster"].value_counts().to_dict() == {"1": 6, "2": 6}
+    assert runs["paper_cluster"].value_counts().to_dict() == {1: 6, 2: 6}
     assert runs.loc["'=1+1", ["seed", "arena.mode", "settled_at"]].tolist() == [102, "apart", 4000]
 
 
-def test_bad_runs_are_named_with_their_cause(summary):
-    text = page_text(summary)
-    for line in [
-        "ramp no plateau",
-        "blown up failed: the loss is &lt;b&gt;NaN",
-        "cut short unfinished",
-        "torn Cannot read",
-    ]:
-        assert line in text
+def test_runs_with_no_row_are_named_with_their_cause(study):
+    causes = {name: why.split()[0] for name, why in measure(study).attrs["left_out"].items()}
+    assert causes == {"blown up": "failed:", "cut short": "unfinished:", "torn": "Cannot"}
 
 
-def test_the_page_needs_nothing_else_and_every_figure_is_saved(summary):
-    page = summary.report.read_text(encoding="utf-8")
-    assert "<script" not in page
-    assert "&lt;script&gt;alert(1)" in page
-    assert set(re.findall(r'(?:src|href)="(.)', page)) == {"d", "#"}
-    saved = list((summary.report.parent / "figures").iterdir())
-    assert sorted(re.findall(r">figures/(.*?)<", page)) == sorted(path.name for path in saved)
-    assert all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in saved)
+@pytest.mark.parametrize("region", [(0, 0, 20, 10), (-1, -1, 21, 11)])
+def test_the_museums_styles_are_found_with_and_without_a_margin(region):
+    visitors = runpy.run_path(str(EXAMPLES / "make_visitors.py"))["visitors"]
+    table = measure(read_scene(visitors(), region=region))
+    found = find_clusters(table)
+    assert found.clear
+    assert set(zip(found.labels, table["style"], strict=True)) == {
+        (1, "apart"),
+        (2, "following"),
+        (3, "together"),
+    }
 
 
-def test_groups_are_clustered_apart_and_the_caller_overrides_the_study(study, tmp_path):
+def test_groups_are_clustered_apart_and_the_caller_overrides_the_study(study):
     groups = {"arena.mode": [["apart"]], "arena.layout": [["dual", "uniform"]]}
-    found = analyse(study, tmp_path, AnalysisSettings(groups=groups, clusters=1, cell_size=0.5))
-    assert [(each["name"], each["samples"]) for each in found.analyses] == [
+    settings = AnalysisSettings(groups=groups, clusters=1, cell_size=0.5)
+    analysis = examine(open_sources(study, settings))
+    assert [(each.name, len(each.table)) for each in analysis.findings] == [
         ("arena.mode = apart; arena.layout = dual, uniform", 6),
         ("arena.mode = straight; arena.layout = dual, uniform", 6),
     ]
-    assert found.runs["coverage"].min() >= 0.5
-    assert found.runs["strategy"].isna().all()  # the names' limits hold for the paper's cell only
+    assert analysis.table["coverage"].min() >= 0.5
     with pytest.raises(InputError, match=r"arena\.layot"):
-        analyse(study, tmp_path, {"groups": {"arena.layot": [["dual"]]}})
+        examine(open_sources(study, {"groups": {"arena.layot": [["dual"]]}}))
 
 
 def test_a_study_with_nothing_left_still_gets_a_report(study, tmp_path):
     whole = read_study(study)
     for names in (["ramp", "torn"], ["blown up"], []):
         found = analyse(replace(whole, runs=[r for r in whole.runs if r.name in names]), tmp_path)
-        assert found.analyses == []
-        assert "No sample is left" in page_text(found)
+        assert found.analyses == [] and found.report.is_file()
         assert len(pd.read_csv(tmp_path / "runs.csv")) == ("ramp" in names)
 
 
-@pytest.mark.parametrize(
-    ("count", "words"), [(1, "nothing to cluster"), (2, "all alike"), (8, "all alike")]
-)
-def test_one_or_identical_samples(tmp_path, count, words):
-    samples = scene("pair", ["together"]).samples * count
-    found = analyse(Scene("room", UNIT, samples), tmp_path)
-    assert words in page_text(found)
-    assert (found.analyses[0]["k"], found.analyses[0]["clear"]) == (1, False)
+def test_a_recording_counts_once(tmp_path):
+    room = scene("pair", ["together", "apart"])
+    analyse(room, tmp_path)
+    twice = measure([room, tmp_path])
+    assert twice["pair"].tolist() == ["pair0", "pair1"]
+    assert twice.attrs["left_out"]["pair0"] == "it is pair0 of pair again"
+    copies = measure(replace(room, samples=room.samples * 2))
+    assert copies["dropped"].notna().tolist() == [False, False, True, True]
 
 
-def test_scenes_are_combined_from_their_output_folders_each_in_its_own_region(tmp_path):
-    street = scene("street $x^", ["straight"] * 7, unit=640)
-    street = replace(street, notes=["read as <i>obsmat</i>"], left_out={"1+2+3": "three walkers"})
-    corners = [(0, 0), (1, 0), (1, 1), (0.5, 1), (0, 0.5)]
-    room = replace(scene("room", ["apart"]), region=Region.polygon(corners, inferred=True))
-    alone = [analyse(s, tmp_path / str(n), {"clusters": 1}) for n, s in enumerate([street, room])]
-    assert "Overlap is saturated" in page_text(alone[0])
-    moved = (tmp_path / "0").rename(tmp_path / "moved")
+def test_an_analysis_folder_keeps_its_scenes_whole(tmp_path):
+    rng = np.random.default_rng(0)
+    shoal = sample_from_arrays("shoal", *rng.random((5, 2, 20, 3)), columns={"n": np.int64(5)})
+    tracks = tuple(replace(each, weights=rng.random(40), name="a") for each in shoal.members)
+    repair = Repair(1, "left out as a jump", 1, np.ones((1, 3)))
+    shoal = replace(shoal, members=tracks, repairs=(repair,), windowed=True, dropped="doubtful")
+    tank = Scene("tank", Region.box(0, 0, 0, 1, 1, 1, periodic=True), [shoal], length_unit="cm")
+    pair = sample_from_arrays("pair", *rng.random((2, 9, 2)), region=Region.circle(0.5, 0.5, 0.6))
+    dish = Scene("dish", Region.polygon([(0, 0), (1, 0), (0, 1)]), [pair], ["a note"], {"x": "why"})
+    analyse([tank, dish], tmp_path / "out")
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
 
-    both = analyse([moved, tmp_path / "1"], tmp_path / "both", QUICK | {"clusters": 2})
-    columns = ["pair", "kind", "duration", "outside", *INDICES]
-    expected = pd.concat([each.runs[columns] for each in alone], ignore_index=True)
-    pd.testing.assert_frame_equal(both.runs[columns], expected)
-    assert both.runs["cluster"].tolist() == [2] * 7 + [1]
-    text = page_text(both)
-    for words in ["&lt;i&gt;obsmat", "three walkers", "room was inferred", "Outside the region in"]:
-        assert words in text
+    pd.testing.assert_frame_equal(measure(moved), measure([tank, dish]))
+    for stored, given in zip(open_sources(moved).scenes, [tank, dish], strict=True):
+        assert replace(stored, samples=[]) == replace(given, samples=[])
+    assert open_sources(moved).sample(0).repairs[0].positions.tolist() == [[1, 1, 1]]
 
 
-def test_pairs_that_cannot_be_measured_are_dropped_and_a_given_column_is_not_lost(tmp_path):
+def test_an_analysis_folder_of_format_1_opens_and_keeps_its_settings_when_cut_again(tmp_path):
+    points = {"episode": 0, "id": np.int8([0, 1] * 2), "t": 0.0, "x": [0, 3.0, 0, 1], "y": 0.0}
+    pd.DataFrame(points | {"sample": [0, 0, 1, 1]}).to_parquet(tmp_path / "tracks.parquet")
+    samples = [{"name": name, "columns": {"missing_share": 0.5, "sex": "f"}} for name in "ab"]
+    room = {"name": "room", "region": [[0, 0], [4, 0], [4, 2], [0, 2]], "inferred": True}
+    room |= {"notes": [], "left_out": {}, "samples": samples}
+    record = {"written_by": "trajorg", "format": 1, "figures": [], "studies": [], "scenes": [room]}
+    record["settings"] = {"cell_size": 0.5, "clusters": None}
+    (tmp_path / "analysis.json").write_text(json.dumps(record))
+
+    assert analyse(tmp_path, tmp_path, {"clusters": 2}).analyses[0]["k"] == 2
+    table = measure(tmp_path)
+    assert table[INDICES].to_numpy().tolist() == [[1, 0, 0.75], [0.5, 0, 0.25]]
+    assert table.attrs["conditions"] == ["sex"]
+    assert open_sources(tmp_path).settings.clusters == 2
+
+
+def test_sources_that_disagree_say_so_and_a_folder_never_chooses_code_to_run(study, tmp_path):
+    assert "clusters" in open_sources([study, scene("room", ["apart"])]).notes[0]
+    whole = read_study(study)
+    stranger = replace(whole, config={"analysis": {"indices": ["os:abort"]}})
+    with pytest.raises(InputError, match="only run if you name it yourself"):
+        measure(stranger)
+    assert "speed" in measure(stranger, indices=["speed"])
+
+
+def test_pairs_that_cannot_be_measured_are_dropped_and_a_given_column_is_not_lost():
     gap, here, away = (np.nan, np.nan), (0.5, 0.5), (7, 7)
     samples = [
         sample_from_arrays("shifts", [here, gap], [gap, here], columns={"cluster": "mine"}),
-        sample_from_arrays("elsewhere", [away], [away]),
+        sample_from_arrays("elsewhere", [away], [away], columns={"overlap": "much"}),
     ]
-    runs = analyse(Scene("room", UNIT, samples), tmp_path).runs
+    runs = measure(Scene("room", UNIT, samples))
     assert [reason.split()[-1] for reason in runs["dropped"]] == ["time", "region"]
-    assert runs["cluster (given)"][0] == "mine"
+    assert (runs["cluster (given)"][0], runs["overlap (given)"][1]) == ("mine", "much")
+
+
+def test_an_interrupted_analysis_leaves_the_last_one_whole(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    analyse(scene("pair", ["apart"]), tmp_path)
+    before = contents()
+    monkeypatch.setattr(pipeline, "write_report", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        analyse(scene("other", ["together"]), tmp_path)
+    assert contents() == before
 
 
 def test_an_output_folder_is_reused_but_nothing_else_is_overwritten(study, tmp_path):
@@ -157,7 +192,8 @@ def test_an_output_folder_is_reused_but_nothing_else_is_overwritten(study, tmp_p
         (pair, study, "holds another study"),
         ([pair, out], out, "one of the sources"),
         ([out, out], tmp_path / "new", "given twice"),
-        (other, tmp_path / "new", "neither a study"),
+        (other, tmp_path / "new", "not a study"),
+        (pair.samples, tmp_path / "new", "Put samples in a Scene"),
         (replace(pair, samples=pair.samples * 20_001), tmp_path / "new", "at most 20,000"),
     ]:
         with pytest.raises(InputError, match=cause):

@@ -78,10 +78,10 @@ def _share_as_deep(
 
 def _is_outlier(points: Floats, grain: float) -> Bools:
     """Which points of a group lie apart from it, alone or with too few others to be a group."""
-    from scipy.spatial import KDTree
-
     if len(points) <= MIN_GROUP:
         return np.zeros(len(points), dtype=bool)
+    from scipy.spatial import KDTree
+
     spacing = np.median(KDTree(points).query(points, [MIN_GROUP])[0])
     tree = build_tree(points, "single")
     count = 1 + int((tree[:, 2] > OUTLIER_SPACINGS * max(spacing, grain)).sum())

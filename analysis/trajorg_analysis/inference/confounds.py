@@ -40,7 +40,8 @@ def _nuisances(table: pd.DataFrame) -> pd.DataFrame:
     """Each recording's duration and sampling interval. They are NaN for other rows."""
     known = table.reindex(columns=["span", "duration", "interval"]).astype(float)
     known = known.where(is_recording(table), axis=0)
-    duration = known["span"].fillna(known["duration"])
+    # The last point stands for an interval too, or coarse recordings would seem shorter.
+    duration = known["span"].fillna(known["duration"]) + known["interval"]
     return pd.DataFrame({"duration": duration, "sampling": known["interval"]})
 
 
@@ -72,7 +73,7 @@ def equalised(sample: Sample, footing: Footing) -> Sample:
     # A point that comes a little early belongs to the tick that it was meant for.
     tick = np.floor((t - start) / footing.interval + 0.01)
     is_first_of_tick = t == points.groupby([episode, tick]).transform("min").to_numpy()
-    keep = is_first_of_tick & (tick * footing.interval <= footing.length * (1 + 1e-9))
+    keep = is_first_of_tick & (tick < footing.length / footing.interval - 0.01)
 
     sizes = np.cumsum([len(track.t) for track in sample.members])
     tracks = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,7 @@ def measure_equalised(sources: Sources, table: pd.DataFrame) -> pd.DataFrame:
         table.loc[again.index, again.columns] = again
         table.loc[again.index, "interval"] = footing.interval
         length = "span" if footing.is_windowed else "duration"
-        table.loc[again.index, length] = footing.length
+        table.loc[again.index, length] = footing.length - footing.interval
     table = table.drop(columns=[name for name in table if name.endswith(RAW_SUFFIX)])
     return table.assign(dropped=reasons) if reasons.notna().any() else table
 
@@ -141,7 +142,7 @@ def _as_table(rows: dict[int, dict[str, Any]], first: list[str]) -> pd.DataFrame
     table = table.reindex(columns=list(dict.fromkeys([*first, *table.columns])))
     # Whole numbers stay whole where some rows lack them.
     for name in table.select_dtypes(float).columns.difference(first):
-        if all(isinstance(row.get(name), int | None) for row in rows.values()):
+        if all(isinstance(row.get(name), Integral | None) for row in rows.values()):
             table[name] = table[name].astype("Int64")
     return table
 

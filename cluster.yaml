@@ -7,7 +7,9 @@ metadata:
   image: &image ami-FILL_IN
   security_group: &security_group sg-FILL_IN
   storage: &storage echo 'export TRAJORG_STORAGE=s3://FILL_IN' >> ~/trajorg.env
-  worker_type: &worker_type c7a.4xlarge  # 16 cores, 32 GB; a run takes one core and about 1 GB
+  # Nearly every region has these two. Where there is c7a.4xlarge, its 16 CPUs are whole cores.
+  head_type: &head_type m5.large
+  worker_type: &worker_type c7i.4xlarge  # 16 CPUs, 32 GB; a run takes one CPU and about 1 GB
   most_workers: &most_workers 4
 
 cluster_name: trajorg  # the head's role may manage only instances of this name
@@ -36,7 +38,7 @@ available_node_types:
         BlockDeviceMappings:
           - DeviceName: /dev/sda1
             Ebs: {VolumeSize: 40, VolumeType: gp3, Encrypted: true, DeleteOnTermination: true}
-      InstanceType: m7a.large
+      InstanceType: *head_type
       IamInstanceProfile: {Name: trajorg-head}
   worker:
     resources: {}

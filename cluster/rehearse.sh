@@ -43,7 +43,7 @@ mount -t tmpfs tmpfs /run
 mkdir /run/{sshd,netns,wheels,scratch,home}
 mount --bind "$2" /run/wheels
 mount --bind "$3" /run/scratch
-rm -rf /run/scratch/{storage,study,head/home/study}
+rm -rf /run/scratch/{storage,out,head/home/study}
 echo 'ubuntu:*:0:0::/run/home:/bin/bash' | cat - /etc/passwd > /run/passwd
 printf '%s\n' '127.0.0.1 localhost laptop' "$HEAD head" "$WORKER worker" > /run/hosts
 mount --bind /run/passwd /etc/passwd
@@ -96,8 +96,9 @@ ray up --yes /run/cluster.yaml
 on_head 'RAY_AUTH_TOKEN=wrong trajorg run capture --out $(mktemp -d) --address auto; (($? == 2))'
 on_head 'trajorg run quickstart --out study --address auto seeds=1 ppo.episodes=200'
 [[ $(alive_nodes) == "alive 2" ]]
-ray rsync-down /run/cluster.yaml study/ /run/scratch/study
-trajorg analyse /run/scratch/study --out /tmp/report
+mkdir -p /run/scratch/out
+ray rsync-down /run/cluster.yaml study/ /run/scratch/out/study
+trajorg analyse /run/scratch/out/study --out /tmp/report
 for _ in {1..10}; do [[ $(alive_nodes) == "alive 1" ]] && break || sleep 30; done
 [[ $(alive_nodes) == "alive 1" ]]
 ray down --yes /run/cluster.yaml

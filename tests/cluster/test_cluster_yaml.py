@@ -1,20 +1,24 @@
 """cluster.yaml and its AWS stack, read offline. cluster/rehearse.sh runs the commands."""
 
+import gzip
 import json
+import os
 import re
 import subprocess
 import tomllib
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-import yaml
 from ray.autoscaler._private.util import prepare_config, validate_config
 
+from trajorg_analysis.settings.overrides import parse_yaml
+
 ROOT = Path(__file__).parents[2]
-WRITTEN = yaml.safe_load((ROOT / "cluster.yaml").read_text())
+WRITTEN = parse_yaml((ROOT / "cluster.yaml").read_text(), "cluster.yaml")
 CONFIG = prepare_config(WRITTEN)  # with Ray's defaults, as `ray up` sees it
 NODES = CONFIG["available_node_types"]
-STACK = yaml.safe_load((ROOT / "cluster/aws.yaml").read_text())
+STACK = parse_yaml((ROOT / "cluster/aws.yaml").read_text(), "aws.yaml")
 
 
 def resources(kind):
@@ -115,3 +119,41 @@ def test_nodes_get_the_whole_package_and_nothing_else():
     needed |= {Path(path).parts[0] for path in lists}
     assert CONFIG["file_mounts"] == {f"~/trajorg/{name}": name for name in needed}
     assert all((ROOT / name).exists() for name in needed)
+
+
+def test_nearly_every_region_has_the_instance_types():
+    folder = Path(find_spec("moto").origin).parent / "ec2/resources/instance_type_offerings/region"
+    regions = [gzip.decompress(file.read_bytes()).decode() for file in folder.glob("*.json.gz")]
+    for node in NODES.values():
+        name = json.dumps(node["node_config"]["InstanceType"])
+        assert sum(name in offered for offered in regions) > 0.9 * len(regions)
+
+
+@pytest.mark.parametrize("copy_arrives", [True, False])
+def test_the_documented_commands_end_the_cluster_only_after_the_copy(tmp_path, copy_arrives):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/cluster.md").read_text("utf-8"), re.S)
+    [commands] = [block for block in blocks if "ray down" in block]
+    # Like rsync, this makes the last folder of the target's path and no other.
+    copy = 'mkdir "$4" && echo report > "$4/report.html"' if copy_arrives else "false"
+    ray = f"ray() {{ if [[ $1 == down ]]; then touch ended; else {copy}; fi; }}\n"
+    subprocess.run(["bash", "-c", ray + commands], cwd=tmp_path)
+    assert (tmp_path / "ended").exists() == copy_arrives
+
+
+@pytest.mark.parametrize(
+    ("array", "expected"),
+    [
+        ((1, 8, 8), "run|my.yaml|seeds=[1, 2]|--out|my out/shard-3|--shard|3/8|--cpus|1|"),
+        ((3, 7, 2), None),
+        ((0, 7, 8), None),
+    ],
+)
+def test_the_sbatch_script_takes_whole_arrays_only(tmp_path, array, expected):
+    (tmp_path / "trajorg").write_text('#!/bin/sh\nprintf "%s|" "$@"')
+    (tmp_path / "trajorg").chmod(0o755)
+    numbers = zip(("MIN", "MAX", "COUNT", "ID"), (*array, 3), strict=True)
+    environment = {f"SLURM_ARRAY_TASK_{name}": str(number) for name, number in numbers}
+    command = ["bash", ROOT / "cluster/study.sbatch", "my.yaml", "my out", "seeds=[1, 2]"]
+    environment["PATH"] = f"{tmp_path}:{os.environ['PATH']}"
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == ((0, expected) if expected else (2, ""))

@@ -55,14 +55,11 @@ def training_rate(preset, change):
     config = load_config(preset, change.split())
     settings = config.system.settings(**config.runs[0].settings)
     with closing(config.system.start(settings, seed=0)) as job:
-        job.algorithm.pause_at = 0  # capture ends an iteration at this many episodes
         job.algorithm.train()
-        tally, start = job.algorithm.tally, time.process_time()
-        before = tally["env_steps"]
-        while (spent := time.process_time() - start) < 1:
-            job.algorithm.pause_at = tally["episodes"] + 300
-            job.algorithm.train()
-        return (tally["env_steps"] - before) / spent
+        progress, start = job.algorithm.progress, time.process_time()
+        before = progress.env_steps
+        job.algorithm.train_while(lambda _: time.process_time() - start < 1)
+        return (progress.env_steps - before) / (time.process_time() - start)
 
 
 def training(_):

@@ -1,5 +1,5 @@
 # A sweep of the arena in my_lab/escort.py
-system: my_lab.escort:ESCORT
+system: my_lab.escort:EscortArena
 seeds: 3
 sweep:
   arena.distance: [0.1, 0.6]

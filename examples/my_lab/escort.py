@@ -6,15 +6,7 @@ Two agents steer through the unit square, and earn most when they keep a set dis
 import numpy as np
 from gymnasium.spaces import Box
 
-from trajorg_rllib import (
-    ArenaEnv,
-    BatchedArena,
-    PairJob,
-    PairSettings,
-    Settings,
-    System,
-    setting,
-)
+from trajorg_rllib import BatchedArena, Settings, setting
 
 
 class EscortSettings(Settings):
@@ -34,11 +26,11 @@ class EscortArena(BatchedArena):
     def restart(self, which):
         self.positions[:, which] = self.rng.uniform(0.3, 0.7, (2, which.sum(), 2))
         self.headings[:, which] = self.rng.uniform(0, 2 * np.pi, (2, which.sum()))
-        self.steps[which], self.truncated[which] = 0, False
+        self.steps[which] = 0
         self._observe()
 
     def step(self, actions):  # (agents, arenas)
-        self.headings += actions.clip(-1, 1)
+        self.headings += actions
         forward = np.stack([np.cos(self.headings), np.sin(self.headings)], axis=-1)
         self.positions[...] = (self.positions + 0.04 * forward).clip(0, 1)
         distance = np.linalg.norm(self.positions[0] - self.positions[1], axis=-1)
@@ -52,18 +44,3 @@ class EscortArena(BatchedArena):
         own = self.positions[..., 0] + 1j * self.positions[..., 1]
         seen = np.stack([own[::-1] - own, 0.5 + 0.5j - own], axis=-1)
         self.observations[...] = (seen * np.exp(-1j * self.headings)[..., None]).view(float)
-
-
-class EscortEnv(ArenaEnv):  # also a MultiAgentEnv for any RLlib algorithm
-    arena_type = EscortArena
-
-
-class EscortJob(PairJob):
-    env = EscortEnv
-
-
-class EscortStudy(PairSettings):  # brings the sections `ppo` and `test`
-    arena: EscortSettings = EscortSettings()
-
-
-ESCORT = System(EscortStudy, "my_lab.escort:EscortJob")

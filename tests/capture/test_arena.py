@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trajorg_rllib import CaptureEnv
+from trajorg_rllib import CaptureEnv, play
 from trajorg_rllib.arenas.capture import layouts
 from trajorg_rllib.arenas.capture.arena import CaptureArena
 from trajorg_rllib.arenas.capture.physics import time_costs
 from trajorg_rllib.arenas.capture.settings import ArenaSettings
-from trajorg_rllib.policies.play import play
 
 UP = math.pi / 2
 MODES = ["cooperative", "mixed", "competitive"]
@@ -172,13 +171,63 @@ def test_layouts_have_their_geometry():
 
 
 def test_test_episodes_record_the_start_and_every_step_and_no_scene_twice():
-    arena = CaptureArena(ArenaSettings(episode_length=25), 300, np.random.default_rng(1))
-    first, second = (play(arena, lambda _: np.zeros((2, 300), np.float32)) for _ in range(2))
-    table = first.trajectories()
-    assert first.steps.min() < first.steps.max() == 25
-    assert (table.groupby("episode").size() == 2 * (first.steps + 1)).all()
-    assert set(table[table.t == 0].x) == {0.45, 0.55}
-    assert len({*first.headings[0, 0], *second.headings[0, 0]}) == 600
+    straight = dict.fromkeys(["agent_0", "agent_1"], lambda seen: 0.0)
+    (sample,) = play(CaptureEnv({"episode_length": 25}), straight, 300, seed=1).samples
+    first, second = sample.members
+    points = np.bincount(first.episode)
+    assert points.min() < points.max() == 26 and (np.bincount(second.episode) == points).all()
+    assert set(first.positions[first.t == 0, 0]) == {0.45}
+    assert len(set(first.positions[first.t == 0.05, 0])) == 300
+
+
+def run_for_the_exit(mode, first_exit):
+    """Agent 0 exits in the first step. Agent 1 takes a target in the third, and exits later."""
+    env = CaptureEnv({"mode": mode, "first_exit": first_exit, "targets": 1, "episode_length": 20})
+    up = math.pi / 2
+    scene = {"positions": [(0.5, 0.925), (0.5, 0.505)], "headings": [up, up]}
+    env.reset(seed=0, options=scene | {"targets": [(0.5, 0.68)]})
+    rewards, ended = [], False
+    while not ended:
+        _, _, terminated, _, infos = env.step(dict.fromkeys(env.agents, 0.0))
+        rewards.append(env.arena.rewards[:, 0].copy())
+        ended = terminated["__all__"]
+    return env, np.array(rewards), infos
+
+
+def test_an_agent_that_leaves_is_out_and_its_partner_plays_on():
+    env, rewards, infos = run_for_the_exit("mixed", "leaves")
+    assert len(rewards) == 9 and not rewards[1:, 0].any()
+    assert rewards[2, 1] == pytest.approx(1, abs=1e-3) and rewards[:, 1].sum() > 0.99
+    assert env.arena.positions[0, 0] == pytest.approx([0.5, 0.955])
+    assert infos == {
+        "agent_1": {
+            "exit_rate": True,
+            "targets": 1,
+            "capture_asymmetry": pytest.approx(1),
+            "captures": 1,
+            "exited": True,
+        }
+    }
+    _, shared, _ = run_for_the_exit("cooperative", "leaves")
+    assert (shared[:, 0] == shared[:, 1]).all() and (shared[:, 1] == rewards[:, 1]).all()
+
+
+@pytest.mark.parametrize("reading", [("mixed", "ends"), ("competitive", "leaves")])
+def test_otherwise_the_first_exit_ends_the_episode(reading):
+    _, rewards, infos = run_for_the_exit(*reading)
+    assert len(rewards) == 1
+    assert [info["exited"] for info in infos.values()] == [True, False]
+
+
+def test_noise_is_rotational_diffusion():
+    arena = CaptureArena(ArenaSettings(noise=0.5), 4000, np.random.default_rng(0))
+    arena.restart(np.ones(4000, bool))
+    start = arena.headings.copy()
+    for _ in range(6):
+        arena.step(np.zeros((2, 4000), np.float32))
+    turned = arena.headings - start
+    assert turned.var() == pytest.approx(2 * 0.5 * 6 * 0.05, rel=0.05)
+    assert abs(np.corrcoef(turned)[0, 1]) < 0.05
 
 
 @pytest.mark.parametrize(

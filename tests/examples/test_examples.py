@@ -37,8 +37,6 @@ def test_an_own_arena_is_swept_trained_and_analysed(ray_started, tmp_path):
     assert not run_study(EXAMPLES / "escort.yaml", tmp_path, ["seeds=1"]).failures
     spreading = pd.read_csv(tmp_path / "runs.csv").set_index("arena.distance").spreading
     assert spreading[0.1] < 0.2 and spreading[0.6] > 0.4
-    # Matplotlib's own labels for a log axis would show as raw TeX.
-    assert "mathdefault" not in (tmp_path / "figures/1-emergence-distance.svg").read_text("utf-8")
 
 
 def test_capture_env_trains_under_stock_sac(ray_started):

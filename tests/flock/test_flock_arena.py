@@ -5,7 +5,8 @@ from pydantic import ValidationError
 from flock.flock_references import arena_with, random_scene, views_of
 from trajorg_analysis.errors import InputError
 from trajorg_rllib.arenas.flock.arena import FlockArena
-from trajorg_rllib.arenas.flock.settings import FlockArenaSettings, FlockSettings
+from trajorg_rllib.arenas.flock.settings import FlockArenaSettings
+from trajorg_rllib.systems.flock import FlockSettings
 
 
 def step(arena, actions):
@@ -116,3 +117,12 @@ def test_a_faulty_reward_is_named(own_rewards, name, error, cause):
 def test_bad_settings_name_their_cause(config, cause):
     with pytest.raises(ValidationError, match=cause):
         FlockSettings.model_validate(config)
+
+
+def test_noise_is_rotational_diffusion():
+    arena = FlockArena(FlockArenaSettings(noise=0.01), 100, np.random.default_rng(0))
+    arena.restart(np.ones(100, bool))
+    start = arena.headings.copy()
+    for _ in range(4):
+        arena.step(np.zeros((50, 100), int))
+    assert (arena.headings - start).var() == pytest.approx(2 * 0.01 * 4, rel=0.06)

@@ -5,11 +5,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from trajorg_rllib import Policy
 from trajorg_rllib.algorithms.dqn.algorithm import temperature
-from trajorg_rllib.algorithms.dqn.fused_update import boltzmann, choose, evaluate
-from trajorg_rllib.algorithms.dqn.networks import Q_PAIRS, QNetworks
-from trajorg_rllib.arenas.flock.settings import DQNSettings
-from trajorg_rllib.policies.greedy import FlockPolicy
+from trajorg_rllib.algorithms.dqn.networks import Q_SIDES, QNetworks
+from trajorg_rllib.algorithms.dqn.settings import DQNSettings
+from trajorg_rllib.policies.agent import named_layers
+from trajorg_rllib.policies.q_network import QPolicy, boltzmann, choose, evaluate
 
 SWAPPED = [0, 1, 2, 4, 3]
 
@@ -21,9 +22,10 @@ def make_module(**config):
         model_config={
             "hidden": (64, 33),
             "networks": 1,
-            "sensors": 40,
+            "mirror": [40, SWAPPED],
             "symmetric": True,
             "seed": 0,
+            "index": 0,
         }
         | config,
     )
@@ -33,40 +35,48 @@ def random_states(agents, arenas):
     return np.random.default_rng(0).integers(2, size=(agents, arenas, 80)).astype(np.float32)
 
 
+def q_values(module, states):
+    return evaluate(*module.networks, states)[0]
+
+
 def mirror(states):
     return np.concatenate([states[..., 39::-1], states[..., :39:-1]], axis=-1)
 
 
 @pytest.mark.parametrize("networks", [1, 7])
 def test_the_symmetric_network_mirrors_its_q_values_exactly(networks):
-    policy = FlockPolicy(make_module(networks=networks).networks.named())
+    module = make_module(networks=networks)
     states = random_states(7, 19)
-    assert (policy.q_values(mirror(states))[..., SWAPPED] == policy.q_values(states)).all()
+    assert (q_values(module, mirror(states))[..., SWAPPED] == q_values(module, states)).all()
 
 
 def test_the_plain_network_does_not():
-    policy = FlockPolicy(make_module(symmetric=False).networks.named())
+    module = make_module(symmetric=False)
     states = random_states(7, 19)
-    assert not np.allclose(policy.q_values(mirror(states))[..., SWAPPED], policy.q_values(states))
+    assert not np.allclose(q_values(module, mirror(states))[..., SWAPPED], q_values(module, states))
 
 
 @pytest.mark.parametrize("symmetric", [True, False])
 @pytest.mark.parametrize("networks", [1, 7])
 def test_fused_values_equal_torchs(networks, symmetric):
     module, states = make_module(networks=networks, symmetric=symmetric), random_states(7, 67)
-    pairs = module.forward_inference({"obs": torch.tensor(states).flatten(0, 1)})[Q_PAIRS].numpy()
+    pairs = module.forward_inference({"obs": torch.tensor(states).flatten(0, 1)})[Q_SIDES].numpy()
     values, best = evaluate(*module.networks, states)
     np.testing.assert_allclose(values.reshape(-1, 5), pairs[:, 0], atol=1e-6)
     np.testing.assert_allclose(best.reshape(-1, 2), pairs.max(axis=2), atol=1e-6)
 
 
 def test_a_flock_of_another_size_takes_the_decentralised_networks_in_turn():
-    policy = FlockPolicy(make_module(networks=3).networks.named())
-    state = random_states(1, 1)
-    own = policy.q_values(state.repeat(3, axis=0))
+    module = make_module(networks=3, symmetric=False)
+    about = {"features": 80, "choices": 5} | module.model_config
+    layers = [named_layers(weights, module.sizes, "q") for weights in module.networks.weights]
+    policy = Policy({f"agent_{n}": QPolicy(about, own) for n, own in enumerate(layers)})
+    states = random_states(1, 30)
+    own = policy(states.repeat(3, axis=0))
     assert len(np.unique(own, axis=0)) == 3
+    assert (own == q_values(module, states.repeat(3, axis=0)).argmax(axis=2)).all()
     for agents in (2, 8):
-        assert (policy.q_values(state.repeat(agents, axis=0)) == own[np.arange(agents) % 3]).all()
+        assert (policy(states.repeat(agents, axis=0)) == own[np.arange(agents) % 3]).all()
 
 
 def chances_of(values, heat):
@@ -99,8 +109,8 @@ def test_chances_stay_finite_at_the_lowest_temperature(values):
     ],
 )
 def test_actions_follow_their_chances_and_greedy_ties_are_shared(values, heat, counts):
-    draws = (np.arange(100)[:, None] + 0.5) / 100
-    actions = choose(np.tile(np.float32(values), (100, 1, 1)), heat, draws)
+    draws = (np.arange(100) + 0.5) / 100
+    actions = choose(np.tile(np.float32(values), (100, 1)), heat, draws)
     assert np.bincount(actions.ravel(), minlength=5).tolist() == counts
 
 

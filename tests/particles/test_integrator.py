@@ -8,7 +8,7 @@ from trajorg_analysis.errors import InputError
 from trajorg_rllib.arenas.particles.integrator import integrate
 from trajorg_rllib.arenas.particles.potentials import energy_and_repulsion
 from trajorg_rllib.arenas.particles.settings import MorseParticles, YukawaParticles
-from trajorg_rllib.systems.particles import draw_start
+from trajorg_rllib.systems.particles_job import draw_start
 
 
 def morse(depth, r):

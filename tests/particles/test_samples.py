@@ -4,8 +4,9 @@ from pydantic import ValidationError
 from scipy import stats
 
 from trajorg_analysis.studies.record_format import TRAJECTORIES
-from trajorg_rllib.arenas.particles.settings import MORSE, YUKAWA, MorseParticles, YukawaParticles
-from trajorg_rllib.systems.particles import draw_start, draw_strength
+from trajorg_rllib.arenas.particles.settings import MorseParticles, YukawaParticles
+from trajorg_rllib.systems.particles import MORSE, YUKAWA
+from trajorg_rllib.systems.particles_job import draw_start, draw_strength
 
 
 def simulate(system, seed, **particles):

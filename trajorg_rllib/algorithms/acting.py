@@ -11,12 +11,14 @@ from ray.rllib.core.columns import Columns
 class Actor(Protocol):
     """Acts for one module during one rollout. A row is one of its agents in one arena.
 
-    A module offers its own through `make_actor(rng, steps, rows, **exploration)`, since a torch
-    call for every step would cost more than the step.
+    Our own modules have Actors in Numba, since a torch call would cost more than the step.
     """
 
     def act(self, step: int, observations: NDArray[np.float32]) -> NDArray[Any]:
-        """Actions (rows,) for observations (rows, features), which are ordered by agent."""
+        """Actions (rows, n) for observations (rows, features), which are ordered by agent.
+
+        Real actions are in the network's units, in which ±1 are their bounds.
+        """
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """What the learner needs besides the transitions, each (steps, rows, ...)."""
@@ -32,14 +34,16 @@ class TorchActor:
 
     def act(self, step: int, observations: NDArray[np.float32]) -> NDArray[Any]:
         output = self.module.forward_exploration({Columns.OBS: torch.from_numpy(observations)})
-        if Columns.ACTIONS not in output:
-            inputs = output[Columns.ACTION_DIST_INPUTS]
-            distribution = self.module.get_exploration_action_dist_cls().from_logits(inputs)
-            actions = output[Columns.ACTIONS] = distribution.sample()
-            logp = distribution.logp(actions)
-            self.steps.append({Columns.ACTION_DIST_INPUTS: inputs, Columns.ACTION_LOGP: logp})
-        return output[Columns.ACTIONS].numpy().reshape(-1)
+        inputs = output[Columns.ACTION_DIST_INPUTS]
+        distribution = self.module.get_exploration_action_dist_cls().from_logits(inputs)
+        actions = output[Columns.ACTIONS] if Columns.ACTIONS in output else distribution.sample()
+        logp = distribution.logp(actions)
+        # A copy, since the inputs can be a view of a parameter that is about to be trained.
+        self.steps.append({Columns.ACTION_DIST_INPUTS: inputs.clone(), Columns.ACTION_LOGP: logp})
+        return actions.numpy(force=True).reshape(len(observations), -1)
 
     def columns(self) -> dict[str, NDArray[Any]]:
-        names = self.steps[0] if self.steps else ()
-        return {name: np.stack([step[name].numpy() for step in self.steps]) for name in names}
+        return {
+            name: np.stack([step[name].numpy(force=True) for step in self.steps])
+            for name in self.steps[0]
+        }

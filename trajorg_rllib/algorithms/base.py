@@ -1,100 +1,173 @@
 """The RLlib Algorithm that trains on a batched arena."""
 
+import os
 import tempfile
-from copy import deepcopy
+from collections.abc import Callable
 from typing import Any
+from unittest.mock import patch
 
+import numpy as np
 import ray
 from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.callbacks.utils import make_callback
 from ray.rllib.core import COMPONENT_RL_MODULE
-from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
+from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS
 
-from trajorg_analysis.settings.declare import Settings
+from trajorg_rllib.algorithms.progress import Progress, episode_statistics
 from trajorg_rllib.algorithms.rollout import Rollout
 from trajorg_rllib.algorithms.runner import COMPONENT_ARENA, BatchedEnvRunner
-from trajorg_rllib.arenas.env import ArenaEnv
-
-
-def use_arena(
-    config: Any,
-    env: type[ArenaEnv],
-    arena: Settings,
-    *,
-    seed: int,
-    arenas: int,
-    steps: int,
-    runners: int = 0,
-) -> Any:
-    """Make an AlgorithmConfig collect `steps` steps of `arenas` arenas, shared among `runners`."""
-    config.environment(env, env_config=arena.model_dump(mode="json"))
-    config.env_runners(
-        env_runner_cls=BatchedEnvRunner,
-        num_env_runners=runners,
-        num_envs_per_env_runner=arenas // max(runners, 1),
-        rollout_fragment_length=steps,
-        num_cpus_per_env_runner=0,  # the trial has reserved their cores
-    )
-    config.learners(num_learners=0)
-    # A restarted runner would have lost its arenas. The trial goes back to a checkpoint instead.
-    config.fault_tolerance(restart_failed_env_runners=False)
-    config.reporting(min_time_s_per_iteration=None, min_sample_timesteps_per_iteration=0)
-    config._dont_auto_sync_env_runner_states = True  # there are no connectors to keep in step
-    return config.debugging(seed=seed, log_sys_usage=False)
+from trajorg_rllib.policies.agent import AgentPolicy
+from trajorg_rllib.policies.episodes import play_episodes, player_of
+from trajorg_rllib.policies.policy import Policy
 
 
 class ArenaAlgorithm(Algorithm):
-    """A subclass writes `training_step` from `collect` and `learner_group.update`.
+    """A subclass says how it collects a rollout and learns from it, and what its policies are."""
 
-    What it keeps in `self.tally` (arrays and JSON values) is checkpointed.
-    """
+    config: Any
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        if not ray.is_initialized():  # RLlib would start it, open to the network
+        # RLlib would start Ray itself, open to the network.
+        if not ray.is_initialized() and os.environ.get("RAY_ENABLE_AUTO_CONNECT") != "0":
             raise RuntimeError("build the algorithm inside `with trajorg_rllib.ray_session():`")
-        super().__init__(*args, **kwargs)
+        # A seed makes RLlib call this, which takes a second to import torch's compiler. On the
+        # CPU, torch is deterministic without it.
+        with patch("torch.use_deterministic_algorithms"):
+            super().__init__(*args, **kwargs)
 
     def _setup_logdir(self) -> None:
         self._logdir = tempfile.gettempdir()  # nothing is written; Ray would fill ~/ray_results
 
     def setup(self, config: Any) -> None:
-        self.tally: dict[str, Any] = {"episodes": 0, "env_steps": 0}
-        super().setup(config)
+        arena = self.config.arena_maker()(1, np.random.default_rng(0))
+        self.config = self.config.for_arena(arena)
+        self.config.freeze()
+        self.roster = arena.roster
+        self.agents_of = self.config.agents_by_policy(self.roster)
+        self.progress = Progress(arena.agents, self.config.metrics_num_episodes_for_smoothing)
+        self._goes_on: Callable[[Rollout], bool] = lambda rollout: False
+        super().setup(self.config)
+
+    def _set_up_metrics(self) -> None:
+        """RLlib calls this last in `setup`, just before the users' `on_algorithm_init`."""
+        super()._set_up_metrics()
         (result,) = self.learner_group.foreach_learner(lambda learner: learner)
         self.learner = result.get()
-        if self.learner.device.type == "cpu":
-            self.env_runner.module = self.learner.module  # nothing to copy after an update
+        self.env_runner.module = self.learner.module  # nothing to copy after an update
+        self.groups = self.env_runner.groups
+        self.prepare()
 
-    def collect(self, **exploration: Any) -> Rollout:
+    @classmethod
+    def _should_create_evaluation_env_runners(cls, eval_config: Any) -> bool:
+        return False  # `evaluate` plays all its episodes side by side, here
+
+    def prepare(self) -> None:
+        """Set up the subclass's own state, once the learner and the runners exist."""
+
+    def learn_once(self) -> Rollout:
+        """Collect a rollout, and update the policies on it."""
+        raise NotImplementedError
+
+    def exploration(self, rollout: Rollout) -> dict[str, float]:
+        """How much the agents explored in the last rollout, for a learning curve."""
+        raise NotImplementedError
+
+    def policies_of(self, module_id: str) -> list[AgentPolicy]:
+        """The policy of each of that module's agents."""
+        raise NotImplementedError
+
+    def start_from(self, policy: Policy) -> None:
+        """Take over the weights of a policy that fits. The optimisers start afresh."""
+        raise NotImplementedError
+
+    def policy(self) -> Policy:
+        """A copy of the present policies, which act as in tests. It can be given to `play`."""
+        members = {
+            agent: member
+            for module_id, agents in self.agents_of.items()
+            for agent, member in zip(agents, self.policies_of(module_id), strict=True)
+        }
+        by_agent = {agent.name: members[number] for number, agent in enumerate(self.roster)}
+        return Policy(by_agent, self.config.seed or 0)
+
+    def train_while(self, goes_on: Callable[[Rollout], bool]) -> dict[str, Any]:
+        """One iteration of many updates: `goes_on` sees each rollout, after its update.
+
+        That spreads RLlib's cost per iteration, which is a few milliseconds.
+        """
+        with patch.object(self, "_goes_on", goes_on):
+            return self.train()
+
+    def training_step(self) -> None:
+        episodes, env_steps = self.progress.episodes, self.progress.env_steps
+        while self._goes_on(self.learn_once()):
+            pass
+        self.metrics.aggregate([self.learner.metrics.reduce()], key=LEARNER_RESULTS)
+        new = {"num_episodes": self.progress.episodes - episodes}
+        new["num_env_steps_sampled"] = self.progress.env_steps - env_steps
+        self.metrics.log_dict(new, key=ENV_RUNNER_RESULTS, reduce="sum")
+        self._log_progress()
+
+    def _log_progress(self) -> None:
+        results = self.progress.results(self.roster, self.agents_of)
+        self.metrics.log_dict(results, key=ENV_RUNNER_RESULTS, reduce="item")
+
+    def _run_one_training_iteration(self) -> Any:
+        self._log_progress()  # RLlib measures an iteration's steps from the totals before it
+        return super()._run_one_training_iteration()
+
+    def collect(self, **exploring: Any) -> Rollout:
         """One rollout with the learner's present weights, after which `on_sample_end` fires."""
-        if self.env_runner.module is not self.learner.module:
-            self.env_runner.module.set_state(self.learner.module.get_state())
         if self.config.num_env_runners == 0:
-            rollout = self.env_runner.sample(**exploration)
+            rollout = self.env_runner.sample(**exploring)
         else:
             weights = {COMPONENT_RL_MODULE: self.learner.module.get_state()}
 
             def sample(runner: BatchedEnvRunner) -> Rollout:
                 runner.set_state(weights)
-                return runner.sample(**exploration)
+                return runner.sample(**exploring)
 
             rollout = Rollout.side_by_side(self._on_remote_runners(sample))
-        self.tally["episodes"] += len(rollout.returns)
-        self.tally["env_steps"] += rollout.env_steps()
-        self.metrics.log_value(
-            (ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME),
-            rollout.env_steps(),
-            reduce="lifetime_sum",
-        )
-        arguments = {"env_runner": self.env_runner, "metrics_logger": self.metrics}
-        arguments |= {"samples": [rollout], "algorithm": self}
-        make_callback(
-            "on_sample_end", self.callbacks, self.config.callbacks_on_sample_end, kwargs=arguments
-        )
+        if not np.isfinite(rollout.rewards.sum() + rollout.next_observations.sum()):
+            name = type(self.env_runner.arena).__name__
+            raise FloatingPointError(f"{name} gave a reward or an observation that is not finite")
+        self.progress.add(rollout)
+        self._call_back("on_sample_end", env_runner=self.env_runner, samples=[rollout])
         return rollout
 
-    def _on_remote_runners(self, function: Any) -> list[Any]:
+    def evaluate(self, parallel_train_future: Any = None) -> dict[str, Any]:
+        """Play `evaluation_duration` episodes without exploring, on the same scenes each time."""
+        self._call_back("on_evaluate_start")
+        policy = self.policy()
+        played = play_episodes(
+            self.evaluation_config.arena_maker(),
+            player_of(policy, policy.seed),
+            self.config.evaluation_duration,
+            policy.seed,
+            recorded=0,
+        )
+        roster = played.arena.roster  # it may have more agents than in training
+        agents_of = self.agents_of if roster == self.roster else {}
+        found = played.results() | episode_statistics(
+            played.returns.T, played.steps, roster, agents_of
+        )
+        found |= {
+            "num_episodes": len(played.steps),
+            "num_env_steps_sampled": int(played.steps.sum()),
+        }
+        results = {ENV_RUNNER_RESULTS: found}
+        self._call_back("on_evaluate_end", evaluation_metrics=results)
+        return results
+
+    def _call_back(self, event: str, **arguments: Any) -> None:
+        arguments |= {"algorithm": self, "metrics_logger": self.metrics}
+        functions = getattr(self.config, f"callbacks_{event}")
+        make_callback(event, self.callbacks, functions, kwargs=arguments)
+
+    def _on_remote_runners(self, function: Callable[[BatchedEnvRunner], Any]) -> list[Any]:
         """The results in order of the runners' indices, however they arrive."""
+        if self.config.num_env_runners == 0:
+            return []
         results = self.env_runner_group.foreach_env_runner(
             lambda runner: (runner.worker_index, function(runner)), local_env_runner=False
         )
@@ -103,12 +176,13 @@ class ArenaAlgorithm(Algorithm):
 
     def get_state(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         remote = self._on_remote_runners(lambda runner: runner.get_state(COMPONENT_ARENA))
-        own = {"tally": deepcopy(self.tally), "remote_runners": remote}
+        own = {"progress": self.progress.get_state(), "remote_runners": remote}
         return super().get_state(*args, **kwargs) | own
 
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
-        self.tally = deepcopy(state.get("tally", self.tally))
+        if "progress" in state:
+            self.progress.set_state(state["progress"])
         if remote := state.get("remote_runners"):
             self._on_remote_runners(
                 lambda runner: runner.set_state(remote[runner.worker_index - 1])

@@ -1,20 +1,47 @@
 """What a learner needs for a fused update: its own generator, and Adam's state as arrays."""
 
+from dataclasses import dataclass
 from typing import Any
 
-import torch
+import numpy as np
+from numpy.typing import NDArray
 from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 
-from trajorg_rllib.dense.matrices import Floats
 from trajorg_rllib.streams import stream
 
 
-class SeededLearner(TorchLearner):
+@dataclass
+class Adam:
+    """The state of Adam for one flat parameter.
+
+    torch's own optimiser would only hold these arrays, and its import takes over a second.
+    """
+
+    module_id: str
+    mean: NDArray[np.float32]  # of the gradient
+    mean_square: NDArray[np.float32]
+    steps: int = 0
+
+
+class ArenaLearner(TorchLearner):
     """Shuffles with `self.rng`, which is checkpointed. RLlib's global generators are not."""
 
     def build(self) -> None:
+        self.adams: dict[str, Adam] = {}  # of the fused updates, by the name that RLlib would give
         super().build()
         self.rng = stream(self.config.seed, "minibatches")
+
+    def add_adam(self, module_id: str, name: str, parameter: Any) -> None:
+        mean, mean_square = np.zeros((2, *parameter.shape), np.float32)
+        self.adams[f"{module_id}_{name}"] = Adam(module_id, mean, mean_square)
+
+    def refuse_nan(self, module_id: str) -> None:
+        if not all(
+            np.isfinite(w.detach().numpy()).all() for w in self.module[module_id].parameters()
+        ):
+            raise FloatingPointError(
+                f"the weights of {module_id} turned NaN or infinite; try a lower learning rate"
+            )
 
     def get_state(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         return super().get_state(*args, **kwargs) | {"rng": self.rng.bit_generator.state}
@@ -25,18 +52,20 @@ class SeededLearner(TorchLearner):
         if "rng" in state:
             self.rng.bit_generator.state = state["rng"]
 
+    def _get_optimizer_state(self) -> dict[str, Any]:
+        """Ours are laid out as torch's are."""
+        state = super()._get_optimizer_state()
+        for name, adam in self.adams.items():
+            arrays = {"exp_avg": adam.mean.copy(), "exp_avg_sq": adam.mean_square.copy()}
+            own = {"state": {0: {"step": adam.steps, **arrays}}}
+            state[name] = {"module_id": adam.module_id, "state": own}
+        return state
 
-def claim_adam_steps(optimizer: torch.optim.Adam, steps: int) -> tuple[Floats, Floats, Floats, int]:
-    """For an Adam with one parameter: views of it and its two moments, and the steps so far.
-
-    The caller takes `steps` more on those views, and they are counted here.
-    """
-    (parameter,) = optimizer.param_groups[0]["params"]
-    state = optimizer.state[parameter]
-    if not state:
-        state["step"] = torch.tensor(0.0)
-        state["exp_avg"], state["exp_avg_sq"] = torch.zeros((2, *parameter.shape)).unbind()
-    count = state["step"].numpy()  # torch's own arithmetic costs 1% of a run
-    taken = int(count)
-    count += steps
-    return parameter.detach().numpy(), state["exp_avg"].numpy(), state["exp_avg_sq"].numpy(), taken
+    def _set_optimizer_state(self, state: dict[str, Any]) -> None:
+        super()._set_optimizer_state({k: v for k, v in state.items() if k not in self.adams})
+        for name in self.adams.keys() & state.keys():
+            # torch's state is empty before the first step.
+            stored, adam = state[name]["state"]["state"].get(0, {}), self.adams[name]
+            adam.steps = int(stored.get("step", 0))
+            adam.mean[...] = stored.get("exp_avg", 0)
+            adam.mean_square[...] = stored.get("exp_avg_sq", 0)

@@ -1,26 +1,39 @@
 """The EnvRunner that steps a batch of arenas and returns columns."""
 
-from collections import defaultdict
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import ray
+from gymnasium.spaces import Box
+from numpy.typing import NDArray
 from ray.rllib.core import COMPONENT_RL_MODULE
 from ray.rllib.env import INPUT_ENV_SINGLE_SPACES, INPUT_ENV_SPACES
 from ray.rllib.env.env_runner import EnvRunner
 from ray.rllib.utils.checkpoints import Checkpointable
 
-from trajorg_rllib.algorithms.acting import Actor, TorchActor
+from trajorg_rllib.algorithms.acting import Actor
 from trajorg_rllib.algorithms.rollout import Rollout, finish_episodes
-from trajorg_rllib.arenas.batched import agent_names
+from trajorg_rllib.arenas.agents import Agent, as_vectors
+from trajorg_rllib.arenas.batched import begin_episodes, empty_actions, refuse_endless_episode
+from trajorg_rllib.policies.agent import bounds_of, to_bounds
+from trajorg_rllib.policies.normalise import Moments
 from trajorg_rllib.streams import stream
 
 COMPONENT_ARENA = "arena"
 
 
+class Group(NamedTuple):
+    """The agents of one module."""
+
+    agents: slice | list[int]  # their places in the arena's arrays; a slice needs no copy
+    size: int  # how many they are
+    like: Agent  # the first of them, whose spaces they all have
+    bounds: NDArray[np.float64] | None  # of real actions
+
+
 class BatchedEnvRunner(EnvRunner, Checkpointable):
-    """Runs `num_envs_per_env_runner` arenas of `config.env`, an ArenaEnv class.
+    """Runs `num_envs_per_env_runner` arenas for an ArenaConfig.
 
     The policy mapping is asked once per agent, so it cannot depend on the episode.
     """
@@ -28,47 +41,52 @@ class BatchedEnvRunner(EnvRunner, Checkpointable):
     def __init__(self, config: Any, **kwargs: Any) -> None:
         super().__init__(config=config, **kwargs)
         index = self.worker_index or 0
-        arenas = config.num_envs_per_env_runner
-        self.arena = config.env.make_arena(
-            config.env_config, arenas, stream(config.seed, "arena", index)
-        )
-        self.arena.restart(np.ones(arenas, np.bool_))
+        # Beside remote runners, the local one only tells the spaces.
+        is_idle = index == 0 and config.num_env_runners > 0
+        arenas = 1 if is_idle else config.num_envs_per_env_runner
+        self.arena = config.arena_maker()(arenas, stream(config.seed, "arena", index))
+        begin_episodes(self.arena)
         self.rng = stream(config.seed, "actions", index)
         self.returns = np.zeros((self.arena.agents, arenas))  # of the episodes under way
-        agents_of = defaultdict(list)
-        for agent, name in enumerate(agent_names(self.arena.agents)):
-            agents_of[config.policy_mapping_fn(name, None)].append(agent)
-        self.agents_of = {module_id: _as_slice(agents) for module_id, agents in agents_of.items()}
+        self.lengths = np.zeros(arenas, np.int64)
+        self.groups = {
+            module_id: _group(self.arena.roster, agents)
+            for module_id, agents in config.agents_by_policy(self.arena.roster).items()
+        }
         self.module = config.get_multi_rl_module_spec(spaces=self.get_spaces()).build()
 
-    def sample(self, *, num_timesteps: int | None = None, **exploration: Any) -> Rollout:
-        """Step every arena `rollout_fragment_length` times, or `num_timesteps` in all."""
-        arena = self.arena
-        steps = (
-            -(-num_timesteps // arena.arenas)
-            if num_timesteps
-            else self.config.get_rollout_fragment_length(self.worker_index or 0)
-        )
+    def sample(self, *, moments: Mapping[str, Moments] | None = None, **exploring: Any) -> Rollout:
+        """One rollout. The modules that have `moments` see normalised observations."""
+        arena, moments = self.arena, moments or {}
+        steps = self.config.rollout_steps(arena)
         rollout = Rollout.empty(steps, arena)
         actors = {
-            module_id: self._actor(module_id, steps, exploration) for module_id in self.agents_of
+            module_id: self.config.make_actor(
+                self.module[module_id], self.rng, steps, group.size * arena.arenas, **exploring
+            )
+            for module_id, group in self.groups.items()
         }
-        acting = [(actors[module_id].act, agents) for module_id, agents in self.agents_of.items()]
-        features = arena.observations.shape[-1]
+        acting = [(actors[key], group, moments.get(key)) for key, group in self.groups.items()]
+        actions = empty_actions(arena)
+        vectors = as_vectors(actions)
         for step in range(steps):
-            observations, actions = rollout.observations[step], rollout.actions[step]
-            observations[...] = arena.observations
-            for act, agents in acting:
-                chosen = act(step, observations[agents].reshape(-1, features))
-                actions[agents] = chosen.reshape(-1, arena.arenas)
+            rollout.observations[step] = arena.observations
+            rollout.acted[step] = arena.present
+            for actor, group, own_moments in acting:
+                _act(actor, group, own_moments, rollout, step, vectors)
             arena.step(actions)
             rollout.next_observations[step] = arena.observations
             rollout.rewards[step] = arena.rewards
+            rollout.stays[step] = arena.present
             rollout.terminated[step] = arena.terminated
             ended = np.logical_or(arena.terminated, arena.truncated, rollout.ended[step])
             if np.count_nonzero(ended):
-                arena.restart(ended)
-        rollout.returns = finish_episodes(rollout.rewards, rollout.ended, self.returns)
+                begin_episodes(arena, ended)
+
+        rollout.returns, rollout.lengths = finish_episodes(
+            rollout.rewards, rollout.ended, self.returns, self.lengths
+        )
+        refuse_endless_episode(arena, self.lengths.max())
         rollout.columns = {
             module_id: {
                 name: column.reshape(steps, -1, arena.arenas, *column.shape[2:])
@@ -79,16 +97,13 @@ class BatchedEnvRunner(EnvRunner, Checkpointable):
         self.num_env_steps_sampled_lifetime += rollout.env_steps()
         return rollout
 
-    def _actor(self, module_id: str, steps: int, exploration: dict[str, Any]) -> Actor:
-        module = self.module[module_id]
-        if not hasattr(module, "make_actor"):
-            return TorchActor(module, self.rng)
-        rows = self.returns[self.agents_of[module_id]].size
-        return module.make_actor(self.rng, steps, rows, **exploration)
-
     def get_spaces(self) -> dict[str, Any]:
-        spaces = (self.arena.observation_space, self.arena.action_space)
-        return dict.fromkeys([INPUT_ENV_SPACES, INPUT_ENV_SINGLE_SPACES, *self.agents_of], spaces)
+        spaces = {
+            module_id: (group.like.observation_space, group.like.action_space)
+            for module_id, group in self.groups.items()
+        }
+        first = next(iter(spaces.values()))
+        return spaces | dict.fromkeys([INPUT_ENV_SPACES, INPUT_ENV_SINGLE_SPACES], first)
 
     def get_metrics(self) -> dict[str, Any]:
         return self.metrics.reduce()
@@ -111,6 +126,7 @@ class BatchedEnvRunner(EnvRunner, Checkpointable):
                 "arena": self.arena.get_state(),
                 "rng": self.rng.bit_generator.state,
                 "returns": self.returns.copy(),
+                "lengths": self.lengths.copy(),
             }
         return state
 
@@ -123,12 +139,35 @@ class BatchedEnvRunner(EnvRunner, Checkpointable):
             self.arena.set_state(own["arena"])
             self.rng.bit_generator.state = own["rng"]
             self.returns[...] = own["returns"]
+            self.lengths[...] = own["lengths"]
 
     def get_ctor_args_and_kwargs(self) -> tuple[tuple[()], dict[str, Any]]:
         return (), {"config": self.config, "worker_index": self.worker_index}
 
 
-def _as_slice(agents: list[int]) -> slice | list[int]:
-    """A slice indexes without a copy."""
+def _group(roster: list[Agent], agents: list[int]) -> Group:
     adjacent = agents[-1] - agents[0] + 1 == len(agents)
-    return slice(agents[0], agents[-1] + 1) if adjacent else agents
+    like = roster[agents[0]]
+    bounds = bounds_of(like.action_space) if isinstance(like.action_space, Box) else None
+    return Group(
+        slice(agents[0], agents[-1] + 1) if adjacent else agents, len(agents), like, bounds
+    )
+
+
+def _act(
+    actor: Actor,
+    group: Group,
+    moments: Moments | None,
+    rollout: Rollout,
+    step: int,
+    vectors: NDArray[Any],
+) -> None:
+    """Write the group's actions into the rollout, and into the arena's `vectors`."""
+    agents, _, like, bounds = group
+    seen = rollout.observations[step][agents, :, : like.features].reshape(-1, like.features)
+    chosen = actor.act(step, moments.normalise(seen) if moments else np.ascontiguousarray(seen))
+    numbers = chosen.shape[1]
+    rollout.actions[step][agents, :, :numbers] = chosen.reshape(group.size, -1, numbers)
+    if bounds is not None:
+        chosen = to_bounds(chosen, bounds)
+    vectors[agents, :, :numbers] = chosen.reshape(group.size, -1, numbers)

@@ -1,37 +1,39 @@
 """A batch of one arena as an RLlib MultiAgentEnv."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium.spaces import Discrete
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from trajorg_analysis.settings.validation import validate
-from trajorg_rllib.arenas.batched import BatchedArena, agent_names
+from trajorg_rllib.arenas.agents import as_vectors, checked_action
+from trajorg_rllib.arenas.batched import BatchedArena, arena_maker, begin_episodes, empty_actions
 
 
 class ArenaEnv(MultiAgentEnv):
-    """A subclass names its `arena_type`. `config` is a dict of that arena's settings."""
+    """An arena for any RLlib algorithm. A subclass names its `arena_type`.
+
+    Parameters
+    ----------
+    config
+        The arena's settings, as a dict.
+
+    Each agent's `info` holds the arena's `metrics` for the episode so far. An agent that leaves
+    is reported as terminated; what it earns after that is not, since RLlib cannot take it.
+    """
 
     arena_type: ClassVar[type[BatchedArena]]
 
     def __init__(self, config: Mapping[str, Any] | None = None) -> None:
         super().__init__()
-        self._config = config
-        self.arena = self.make_arena(config, 1, np.random.default_rng())
-        self.possible_agents = agent_names(self.arena.agents)
+        self.make_arena = arena_maker(self.arena_type, config)
+        self.arena = self.make_arena(1, np.random.default_rng())
+        roster = self.arena.roster
+        self.possible_agents = [agent.name for agent in roster]
         self.agents = list(self.possible_agents)
-        self.observation_spaces = dict.fromkeys(self.agents, self.arena.observation_space)
-        self.action_spaces = dict.fromkeys(self.agents, self.arena.action_space)
+        self.observation_spaces = {agent.name: agent.observation_space for agent in roster}
+        self.action_spaces = {agent.name: agent.action_space for agent in roster}
         self._running = False
-
-    @classmethod
-    def make_arena(
-        cls, config: Mapping[str, Any] | None, arenas: int, rng: np.random.Generator
-    ) -> BatchedArena:
-        settings = validate(cls.arena_type.settings_type, dict(config or {}), "arena")
-        return cls.arena_type(settings, arenas, rng)  # type: ignore[call-arg, arg-type]
 
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
@@ -39,34 +41,53 @@ class ArenaEnv(MultiAgentEnv):
         """`options` sets the scene: `positions`, `headings` and what else the arena takes."""
         super().reset(seed=seed)
         if seed is not None:
-            self.arena = self.make_arena(self._config, 1, np.random.default_rng(seed))
-        self.arena.restart(np.ones(1, np.bool_))
+            self.arena = self.make_arena(1, np.random.default_rng(seed))
+        begin_episodes(self.arena)
         if options:
             self.arena.set_scene(options)
         self._running = True
-        return self._observations(), {agent: {} for agent in self.agents}
+        present = self._present()
+        self.agents = list(present)
+        return self._observations(present), self._infos(present)
 
     def step(self, action_dict: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         if not self._running:
             raise RuntimeError("no episode is under way: call reset first")
-        actions = np.array([np.asarray(action_dict[agent]).item() for agent in self.agents])
-        space = self.arena.action_space
-        valid = ~np.isnan(actions)  # the arena clips a real action
-        if isinstance(space, Discrete):
-            valid = np.isin(actions, range(int(space.n)))
-        if not valid.all():
-            raise ValueError(f"{actions[~valid][0]} is not an action in {space}")
-        self.arena.step(actions.astype(space.dtype)[:, None])
-        terminated, truncated = bool(self.arena.terminated[0]), bool(self.arena.truncated[0])
+        arena, acting = self.arena, self._present()
+        actions = empty_actions(arena)
+        for name, number in acting.items():
+            action = checked_action(arena.roster[number], action_dict[name])
+            as_vectors(actions)[number, 0, : len(action)] = action
+        arena.step(actions)
+
+        terminated, truncated = bool(arena.terminated[0]), bool(arena.truncated[0])
         self._running = not (terminated or truncated)
-        everyone = [*self.agents, "__all__"]
+        staying = self._present()
+        told = acting | staying
+        self.agents = list(staying if self._running else told)
         return (
-            self._observations(),
-            dict(zip(self.agents, self.arena.rewards[:, 0].tolist(), strict=True)),
-            dict.fromkeys(everyone, terminated),
-            dict.fromkeys(everyone, truncated),
-            {agent: {} for agent in self.agents},
+            self._observations(told),
+            {name: float(arena.rewards[number, 0]) for name, number in told.items()},
+            {name: terminated or name not in staying for name in told} | {"__all__": terminated},
+            dict.fromkeys([*told, "__all__"], truncated),
+            self._infos(told),
         )
 
-    def _observations(self) -> dict[str, Any]:
-        return dict(zip(self.agents, self.arena.observations[:, 0].copy(), strict=True))
+    def _present(self) -> dict[str, int]:
+        """The agents that are in the episode, each with its place in the arena's arrays."""
+        numbers: Iterable[int] = np.flatnonzero(self.arena.present[:, 0]).tolist()
+        return {self.possible_agents[number]: number for number in numbers}
+
+    def _observations(self, agents: dict[str, int]) -> dict[str, Any]:
+        seen, roster = self.arena.observations[:, 0].astype(np.float32), self.arena.roster
+        return {name: seen[number, : roster[number].features] for name, number in agents.items()}
+
+    def _infos(self, agents: dict[str, int]) -> dict[str, dict[str, Any]]:
+        metrics = {
+            key: np.broadcast_to(values, (self.arena.agents, 1))[:, 0].tolist()
+            for key, values in self.arena.metrics().items()
+        }
+        return {
+            name: {key: values[number] for key, values in metrics.items()}
+            for name, number in agents.items()
+        }

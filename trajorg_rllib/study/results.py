@@ -3,25 +3,37 @@
 import io
 import json
 import math
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from trajorg_analysis import Region, compute_indices, sample_from_table
+from trajorg_analysis.plugins import with_file_and_line
 from trajorg_analysis.studies import record_format
 from trajorg_rllib.study.config import Run
-from trajorg_rllib.study.system import Job
+from trajorg_rllib.systems.base import Job, Outcome
+from trajorg_rllib.systems.indices import as_region, paper_indices
+
+NOTES_TAG = "trajorg.notes"
 
 
 def final_result(run: Run, job: Job, train_seconds: float) -> dict[str, Any]:
     """The run's final metrics, tags, curves and artifact files."""
-    outcome = job.finish()
+    return stored_outcome(run, job.finish(), job.curves(), train_seconds)
+
+
+def stored_outcome(
+    run: Run, outcome: Outcome, curves: list[dict[str, float]], train_seconds: float
+) -> dict[str, Any]:
+    """As `final_result`, for an outcome that is at hand."""
     metrics, tables, tags = dict(outcome.metrics), dict(outcome.tables), {}
-    if outcome.region is not None:
-        metrics |= pair_indices(tables[record_format.TRAJECTORIES], outcome.region)
-        tags[record_format.REGION_TAG] = json.dumps(outcome.region)
-    if curves := job.curves():
+    if region := as_region(outcome.region):
+        metrics |= paper_indices(tables.get(record_format.TRAJECTORIES), region)
+        tags[record_format.REGION_TAG] = json.dumps(region.to_record())
+    if outcome.notes:
+        tags[NOTES_TAG] = " ".join(outcome.notes)
+    if curves:
         metrics["train_seconds"] = train_seconds
         tables[record_format.CURVES] = pd.DataFrame(curves)
     if undefined := [name for name, value in metrics.items() if not math.isfinite(value)]:
@@ -30,18 +42,18 @@ def final_result(run: Run, job: Job, train_seconds: float) -> dict[str, Any]:
     settings = {"system": run.system, "seed": run.seed} | run.settings
     files[record_format.SETTINGS_FILE] = json.dumps(settings, indent=2).encode()
     if outcome.weights:
-        np.savez(weights := io.BytesIO(), allow_pickle=False, **outcome.weights)
+        np.savez(weights := io.BytesIO(), **outcome.weights)  # type: ignore[arg-type]
         files[record_format.WEIGHTS_FILE] = weights.getvalue()
     return {"metrics": metrics, "tags": tags, "curves": curves, "files": files}
 
 
-def pair_indices(
-    trajectories: pd.DataFrame, region: tuple[float, float, float, float]
-) -> dict[str, float]:
-    """At the paper's cell size and radius. The analysis measures again, by its own settings."""
-    indices = compute_indices(sample_from_table("run", trajectories), Region.rectangle(*region))
-    return {name: float(getattr(indices, name)) for name in ("coverage", "overlap", "spreading")}
-
-
 def describe_error(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
+    """The error in a line, with the place in the user's own code that led to it."""
+    if not hasattr(error, "traceback_str"):
+        return with_file_and_line(error)
+    # It came from a remote runner, whose traceback Ray passes on as text.
+    places = re.findall(r'File "(.+)", line (\d+)', error.traceback_str)
+    cause = error.cause  # type: ignore[attr-defined]
+    text = f"{type(cause).__name__}: {cause}"
+    own = [place for place in places if not re.search(r"site-packages|trajorg_", place[0])]
+    return f"{text} ({own[-1][0]}, line {own[-1][1]})" if own else text

@@ -1,6 +1,7 @@
-"""Play the test simulations of a policy and of the baselines, measuring as they go."""
+"""The flock's test simulations, of a policy and of the baselines, measured at every step."""
 
-from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,60 +10,62 @@ from numpy.typing import NDArray
 from trajorg_analysis.indices.flocking import compute_collective
 from trajorg_analysis.studies.record_format import TRAJECTORIES
 from trajorg_analysis.systems.flock import MEASURES, TESTED, TIME_COURSE, VIEW, final_results
+from trajorg_rllib.arenas.batched import arena_maker
 from trajorg_rllib.arenas.flock.arena import FlockArena
-from trajorg_rllib.arenas.flock.baselines import BASELINES, Policy
+from trajorg_rllib.arenas.flock.baselines import BASELINES, Scorer
 from trajorg_rllib.arenas.flock.rewards import marginal_opacity
-from trajorg_rllib.arenas.flock.settings import FlockSettings
-from trajorg_rllib.policies.greedy import Greedy
-from trajorg_rllib.streams import stream
-
-BATCH = 20  # simulations played side by side
+from trajorg_rllib.policies.episodes import Player, play_episodes
+from trajorg_rllib.policies.policy import Ties
+from trajorg_rllib.policies.q_network import choose
+from trajorg_rllib.systems.flock import FlockSettings
 
 
 def play_tests(
-    settings: FlockSettings, policy: Policy, seed: int
+    settings: FlockSettings, player: Player, seed: int
 ) -> tuple[dict[str, float], dict[str, pd.DataFrame]]:
     """A run's results and tables. Every policy starts from the same scenes."""
-    shape = settings.test.simulations, settings.test_arena.episode_length + 1
-    courses = {name: np.empty((*shape, len(MEASURES))) for name in (TESTED, *BASELINES)}
-    recorded = min(settings.test.recorded, shape[0])
-    poses = np.empty((recorded, settings.test_arena.agents, shape[1], 3))
-    for name, player in ({TESTED: policy} | BASELINES).items():
-        for first in range(0, shape[0], BATCH):
-            for step, arena in enumerate(play(settings, player, seed, first)):
-                courses[name][first : first + BATCH, step] = _measure(arena, settings.test.link)
-                if name == TESTED and first < recorded:
-                    pose = np.dstack([arena.positions, arena.headings])[:, : recorded - first]
-                    poses[first : first + BATCH, :, step] = pose.swapaxes(0, 1)
-            if name == TESTED and first == 0:
-                view = _typical_view(arena)
-    results = final_results(courses[TESTED]).mean(axis=0).tolist()
-    time_course = pd.concat(
-        _long(course.astype(np.float32), ["simulation", "t"], list(MEASURES)).assign(policy=name)
-        for name, course in courses.items()
+    test = settings.test
+    play = partial(
+        play_episodes,
+        arena_maker(FlockArena, settings.test_arena),
+        episodes=test.simulations,
+        seed=seed,
+        watch=partial(_measure, link=test.link),
     )
-    trajectories = _long(poses, ["episode", "id", "t"], ["x", "y", "heading"])
-    return dict(zip(MEASURES, results, strict=True)), {
-        TIME_COURSE: time_course.reset_index(drop=True),
-        TRAJECTORIES: trajectories.astype({"t": float}),
-        VIEW: view,
+    tested = play(player, recorded=test.recorded)
+    courses = {TESTED: np.array(tested.watched)}  # each (simulations, steps + 1, MEASURES)
+    for name, scorer in BASELINES.items():
+        courses[name] = np.array(play(best_scoring(scorer, seed), recorded=0).watched)
+
+    # A lone agent has no order, so each mean is over the simulations where it is defined.
+    finals = final_results(courses[TESTED])
+    totals, counts = np.nansum(finals, axis=0), np.count_nonzero(~np.isnan(finals), axis=0)
+    results = {
+        name: float(total / count)
+        for name, total, count in zip(MEASURES, totals, counts, strict=True)
+        if count
+    }
+    return results, {
+        TIME_COURSE: pd.concat(map(_course_table, courses, courses.values()), ignore_index=True),
+        TRAJECTORIES: tested.trajectories,
+        VIEW: _typical_view(tested.arena),
     }
 
 
-def play(
-    settings: FlockSettings, policy: Policy, seed: int, first: int = 0
-) -> Iterator[FlockArena]:
-    """The batch of test simulations from number `first`, at the start and after each step."""
-    scenes, greedy = stream(seed, "test", first), Greedy(seed, first)
-    arena = FlockArena(settings.test_arena, min(BATCH, settings.test.simulations - first), scenes)
-    arena.restart(np.ones(arena.arenas, np.bool_))
-    yield arena
-    while not arena.truncated[0]:
-        arena.step(greedy(policy(arena)))
-        yield arena
+def best_scoring(scorer: Scorer, seed: int) -> Player:
+    """Takes each agent's best move, at random among equals."""
+    ties = Ties(seed)
+
+    def player(arena: Any, first: int, running: NDArray[np.bool_]) -> NDArray[np.int64]:
+        draws = ties.draw(arena.agents, range(first, first + arena.arenas))
+        return choose(scorer(arena).reshape(draws.size, -1), 0.0, draws.ravel()).reshape(
+            draws.shape
+        )
+
+    return player
 
 
-def _measure(arena: FlockArena, link: float) -> NDArray[np.float64]:
+def _measure(arena: Any, link: float) -> NDArray[np.float64]:
     """(arenas, MEASURES)"""
     measures = compute_collective(arena.positions.swapaxes(0, 1), arena.headings.T, link)._asdict()
     measures["opacity"] = arena.opacity.mean(axis=0)
@@ -70,16 +73,16 @@ def _measure(arena: FlockArena, link: float) -> NDArray[np.float64]:
     return np.stack([measures[name] for name in MEASURES], axis=1)
 
 
-def _typical_view(arena: FlockArena) -> pd.DataFrame:
-    """The sensors of the agent with the median opacity."""
+def _course_table(policy: str, course: NDArray[np.float64]) -> pd.DataFrame:
+    simulation, t = np.indices(course.shape[:2], np.int32).reshape(2, -1)
+    measures = course.astype(np.float32).reshape(-1, len(MEASURES)).T
+    columns = {"simulation": simulation, "t": t, **dict(zip(MEASURES, measures, strict=True))}
+    return pd.DataFrame(columns).assign(policy=policy)
+
+
+def _typical_view(arena: Any) -> pd.DataFrame:
+    """The sensors of the agent with the median opacity, in the first flock."""
     flock = arena.flocks[0]
     agent = np.argsort(flock.opacity, kind="stable")[arena.agents // 2]
     on = flock.views[agent, 0] > 0
     return pd.DataFrame({"id": agent, "sensor": np.arange(len(on)), "on": on})
-
-
-def _long(values: NDArray, axes: list[str], columns: list[str]) -> pd.DataFrame:
-    """A row for each place along the leading `axes`; the last axis holds the `columns`."""
-    places = np.indices(values.shape[:-1], np.int32).reshape(len(axes), -1)
-    fields = values.reshape(-1, len(columns)).T
-    return pd.DataFrame(dict(zip(axes + columns, [*places, *fields], strict=True)))

@@ -1,4 +1,8 @@
-"""All of one network's minibatch steps in one Numba loop, in place on torch's arrays."""
+"""All of one network's minibatch steps in one Numba loop, in place on torch's arrays.
+
+Each loss takes a minibatch's outputs, writes its gradient by them to `delta`, and gives its value.
+`rows` are the minibatch's rows of `labels`.
+"""
 
 import math
 
@@ -6,88 +10,147 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
+from trajorg_rllib.algorithms.ppo.actors import LOG_ROOT_TAU
 from trajorg_rllib.dense.adam import adam_step, clip_factor
 from trajorg_rllib.dense.matrices import Floats, aligned
-from trajorg_rllib.dense.mlp import TANH, Sizes, backward, forward, tanh, workspace
-from trajorg_rllib.policies.stochastic import LOG_ROOT_TAU
+from trajorg_rllib.dense.mlp import Sizes, backward, forward, tanh, workspace
 
 Rows = NDArray[np.int64]
+VALUE, GAUSSIAN, CATEGORICAL = range(3)  # what a network's outputs are
+# The columns of an actor's labels. The action fills the rest of a row.
+OLD_LOGP, ADVANTAGE, ACTION = range(3)
+
+
+@kernel(inline="always")
+def _surrogate(logp: float, labels: Floats, row: int, clip: float) -> tuple[float, bool]:
+    """The clipped surrogate of one transition (Eq. S14), and whether the clip is in force.
+
+    Where it is not, the surrogate is also its own derivative by `logp`.
+    """
+    advantage = labels[row, ADVANTAGE]
+    ratio = np.exp(np.float32(logp - labels[row, OLD_LOGP]))
+    capped = min(ratio, 1 + clip) if advantage > 0 else max(ratio, 1 - clip)
+    return capped * advantage, abs(capped - ratio) > 0
 
 
 @kernel
-def _surrogate_slopes(
-    heads: Floats, log_std: float, rows: Rows, labels: Floats, clip: float, slopes: Floats
-) -> tuple[float, float]:
-    """Minus the clipped surrogate (Eq. S14) and its slope by log σ; `slopes` gets those by head."""
-    precision, share = math.exp(-log_std), 1 / len(rows)
-    loss = log_std_slope = 0.0
+def _gaussian_loss(
+    heads: Floats,
+    rows: Rows,
+    labels: Floats,
+    clip: float,
+    entropy_weight: float,
+    delta: Floats,
+    log_std: Floats,
+    log_std_gradient: Floats,
+) -> float:
+    size, share, loss = len(log_std), 1 / len(rows), 0.0
+    scratch = np.empty((3, size), np.float32)
+    precision, means, z = scratch[0], scratch[1], scratch[2]
+    by_log_std = np.zeros(size)
+    for k in range(size):
+        precision[k] = math.exp(-log_std[k])
     for n, row in enumerate(rows):
-        action, old_logp, advantage = labels[row, 0], labels[row, 1], labels[row, 2]
-        mean = tanh(heads[n, 0])
-        z = (action - mean) * precision
-        ratio = np.exp(np.float32(-0.5 * z * z - log_std - LOG_ROOT_TAU - old_logp))
-        capped = min(ratio, 1 + clip) if advantage > 0 else max(ratio, 1 - clip)
-        loss -= capped * advantage * share
-        logp_slope = 0.0 if abs(capped - ratio) > 0 else -capped * advantage * share
-        slopes[n, 0] = logp_slope * z * precision * (1 - mean * mean)
-        log_std_slope += logp_slope * (z * z - 1)
-    return loss, log_std_slope
+        logp = 0.0
+        for k in range(size):
+            means[k] = tanh(heads[n, k])
+            z[k] = (labels[row, ACTION + k] - means[k]) * precision[k]
+            logp += -0.5 * z[k] * z[k] - log_std[k] - LOG_ROOT_TAU
+        surrogate, is_clipped = _surrogate(logp, labels, row, clip)
+        loss -= surrogate * share
+        by_logp = 0.0 if is_clipped else -surrogate * share
+        for k in range(size):
+            delta[n, k] = by_logp * z[k] * precision[k] * (1 - means[k] * means[k])
+            by_log_std[k] += by_logp * (z[k] * z[k] - 1)
+    for k in range(size):
+        log_std_gradient[k] = by_log_std[k] - entropy_weight  # the entropy is log σ + a constant
+    return loss
 
 
 @kernel
-def _squared_error_slopes(values: Floats, rows: Rows, labels: Floats, slopes: Floats) -> float:
-    """The critic's loss (Eq. S19); `slopes` gets its slope by each value."""
+def _categorical_loss(
+    logits: Floats, rows: Rows, labels: Floats, clip: float, entropy_weight: float, delta: Floats
+) -> float:
+    choices, share, loss = logits.shape[1], 1 / len(rows), 0.0
+    for n, row in enumerate(rows):
+        highest, total = logits[n, 0], 0.0
+        for k in range(choices):
+            highest = max(highest, logits[n, k])
+        for k in range(choices):
+            delta[n, k] = np.exp(logits[n, k] - highest)  # for now, its unnormalised chance
+            total += delta[n, k]
+        log_total = highest + math.log(total)
+        entropy = 0.0
+        for k in range(choices):
+            entropy -= delta[n, k] / total * (logits[n, k] - log_total)
+        action = int(labels[row, ACTION])
+        surrogate, is_clipped = _surrogate(logits[n, action] - log_total, labels, row, clip)
+        loss -= surrogate * share
+        by_logp = 0.0 if is_clipped else -surrogate * share
+        for k in range(choices):
+            chance = delta[n, k] / total
+            entropy_gradient = -chance * (logits[n, k] - log_total + entropy)
+            logp_gradient = (1.0 if k == action else 0.0) - chance
+            delta[n, k] = by_logp * logp_gradient - entropy_weight * share * entropy_gradient
+    return loss
+
+
+@kernel
+def _value_loss(values: Floats, rows: Rows, labels: Floats, weight: float, delta: Floats) -> float:
+    """The critic's squared error (Eq. S19). A row of `labels` is the value target."""
     share, loss = 1 / len(rows), 0.0
     for n, row in enumerate(rows):
         error = values[n, 0] - labels[row, 0]
         loss += error * error * share
-        slopes[n, 0] = 2 * error * share
+        delta[n, 0] = 2 * error * share * weight
     return loss
 
 
 @kernel
 def train_network(
     flat: Floats,
+    sizes: Sizes,
+    activation: int,
     mean: Floats,
     mean_square: Floats,
     steps_taken: int,
-    is_actor: bool,
-    labels: Floats,
-    sizes: Sizes,
+    head: int,
     observations: Floats,
+    labels: Floats,
     orders: Rows,
     minibatch: int,
     rate: float,
     epsilon: float,
     max_norm: float,
     clip: float,
-    entropy_weight: float,
+    weight: float,
 ) -> float:
     """Take an Adam step per minibatch of each row of `orders` (epochs, rows). Give the last loss.
 
-    A row of `labels` is the action, its log-probability and its advantage for the actor, and the
-    value target for the critic.
+    `weight` is that of the entropy for an actor, and that of the whole loss for a critic.
     """
     work, gradient = workspace(sizes, minibatch), aligned(flat.size)
     inputs = np.empty((minibatch, sizes[0]), np.float32)
-    all_slopes = np.empty((minibatch, 1), np.float32)
+    deltas = np.empty((minibatch, sizes[-1]), np.float32)
+    log_std, log_std_gradient = flat[-sizes[-1] :], gradient[-sizes[-1] :]  # of a Gaussian head
     loss = 0.0
     for epoch in range(len(orders)):
         for start in range(0, orders.shape[1], minibatch):
             rows = orders[epoch, start : start + minibatch]
-            x, slopes = inputs[: len(rows)], all_slopes[: len(rows)]
+            x, delta = inputs[: len(rows)], deltas[: len(rows)]
             for n, row in enumerate(rows):
                 for feature in range(x.shape[1]):
                     x[n, feature] = observations[np.uint64(row), feature]
-            outputs = forward(flat, sizes, TANH, x, work)
-            if is_actor:
-                loss, log_std_slope = _surrogate_slopes(
-                    outputs, flat[-1], rows, labels, clip, slopes
+            outputs = forward(flat, sizes, activation, x, work)
+            if head == GAUSSIAN:
+                loss = _gaussian_loss(
+                    outputs, rows, labels, clip, weight, delta, log_std, log_std_gradient
                 )
-                gradient[-1] = log_std_slope - entropy_weight  # the entropy is log σ + a constant
+            elif head == CATEGORICAL:
+                loss = _categorical_loss(outputs, rows, labels, clip, weight, delta)
             else:
-                loss = _squared_error_slopes(outputs, rows, labels, slopes)
-            backward(flat, sizes, TANH, x, work, slopes, gradient)
+                loss = _value_loss(outputs, rows, labels, weight, delta)
+            backward(flat, sizes, activation, x, work, delta, gradient)
             steps_taken += 1
             factor = clip_factor(gradient, max_norm)
             adam_step(flat, gradient, mean, mean_square, steps_taken, rate, epsilon, factor)

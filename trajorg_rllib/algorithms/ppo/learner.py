@@ -8,15 +8,17 @@ import torch
 from numpy.typing import NDArray
 from ray.rllib.algorithms.ppo.torch.ppo_torch_learner import PPOTorchLearner
 from ray.rllib.core.columns import Columns
+from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils.schedules.scheduler import Scheduler
 
-from trajorg_rllib.algorithms.learner import SeededLearner, claim_adam_steps
-from trajorg_rllib.algorithms.ppo.fused_update import train_network
-from trajorg_rllib.algorithms.ppo.networks import ActorCritic
+from trajorg_analysis.errors import InputError
+from trajorg_rllib.algorithms.learner import ArenaLearner
+from trajorg_rllib.algorithms.ppo.fused_update import CATEGORICAL, GAUSSIAN, VALUE, train_network
+from trajorg_rllib.algorithms.ppo.networks import is_plain
 from trajorg_rllib.dense import mlp
 
-Table = dict[str, NDArray[Any]]  # columns under RLlib's names, a row per transition
+Batch = dict[str, NDArray[Any]]  # columns under RLlib's names, a row per transition
 
 
 def learning_rate(progress: float, peak: float, final: float, warmup: float) -> float:
@@ -27,108 +29,119 @@ def learning_rate(progress: float, peak: float, final: float, warmup: float) -> 
     return final + (peak - final) * (1 + math.cos(math.pi * phase)) / 2
 
 
-class RecipeLearner(SeededLearner, PPOTorchLearner):
+class AutogradLearner(ArenaLearner, PPOTorchLearner):
     """An Adam and a gradient clip per network, and schedules that follow the episode count.
 
-    It serves any module on any device, by autograd. `learner_config_dict` has `episodes`,
-    `warmup`, `final_lr`, `entropy_decay` and `adam_epsilon`.
+    It serves any module. A parameter is the critic's if its name holds `critic` or starts with
+    `vf.`, and the actor's otherwise.
     """
 
+    def build(self) -> None:
+        super().build()
+        for module in self.module.values():
+            name = type(module).__name__
+            if not isinstance(module, ValueFunctionAPI):
+                raise InputError(f"PPO needs a critic: {name} should inherit ValueFunctionAPI")
+            if module.is_stateful():
+                raise InputError(f"{name} has a memory, which trajorg's PPO cannot train")
+
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
-        networks: dict[str, list[Any]] = {"actor": [], "critic": []}
+        networks: dict[str, list[Any]] = {}
         for name, parameter in self.module[module_id].named_parameters():
             is_critic = "critic" in name or name.startswith("vf.")
-            networks["critic" if is_critic else "actor"].append(parameter)
+            networks.setdefault("critic" if is_critic else "actor", []).append(parameter)
         for network, parameters in networks.items():
-            adam = torch.optim.Adam(parameters, eps=config.learner_config_dict["adam_epsilon"])
+            adam = torch.optim.Adam(parameters, eps=config.adam_epsilon)
             self.register_optimizer(
                 module_id=module_id, optimizer_name=network, optimizer=adam, params=parameters
             )
 
-    def update(
-        self, *, training_data: Any, timesteps: dict[str, int], report: bool = True, **kwargs: Any
-    ) -> dict[str, Any]:
-        """Train each module that is not frozen on its buffer, after `timesteps["episodes"]`.
-
-        To `report` is to check the weights and give the metrics, which costs 2% of a buffer.
-        """
-        config, recipe = self.config, self.config.learner_config_dict
-        progress = timesteps["episodes"] / recipe["episodes"]
-        rate = learning_rate(progress, config.lr, recipe["final_lr"], recipe["warmup"])
-        entropy = config.entropy_coeff * math.exp(-recipe["entropy_decay"] * progress)
-        for module_id, table in training_data.batch.policy_batches.items():
-            if not self.should_module_be_updated(module_id, training_data.batch):
-                continue
-            for _, optimizer in self.get_optimizers_for_module(module_id):
-                optimizer.param_groups[0]["lr"] = rate
-            orders = np.array([self.rng.permutation(len(table)) for _ in range(config.num_epochs)])
-            self.train_module(module_id, table, orders, entropy)
+    def update(self, *, training_data: Any, timesteps: dict[str, int], **kwargs: Any) -> None:
+        """Train each module of the batch on its part, after `timesteps["episodes"]` episodes."""
+        config = self.config
+        rate, entropy = config.lr, config.entropy_coeff
+        if config.episodes:
+            progress = timesteps["episodes"] / config.episodes
+            rate = learning_rate(progress, rate, config.final_lr, config.warmup)
+            entropy *= math.exp(-config.entropy_decay * progress)
+        for module_id, batch in training_data.batch.policy_batches.items():
+            orders = np.array([self.rng.permutation(len(batch)) for _ in range(config.num_epochs)])
+            self.train_module(module_id, batch, orders, float(rate), float(entropy))
+            self.refuse_nan(module_id)
         self._weights_seq_no += 1
-        if not report:
-            return {}
-        trained = (weights for module in self.module.values() for weights in module.parameters())
-        if not all(weights.isfinite().all() for weights in trained):
-            raise FloatingPointError(f"the weights turned NaN by episode {timesteps['episodes']}")
-        return self.metrics.reduce()
 
     def train_module(
-        self, module_id: str, table: Table, orders: NDArray[np.int64], entropy: float
+        self, module_id: str, batch: Batch, orders: NDArray[np.int64], rate: float, entropy: float
     ) -> None:
         """An Adam step for each minibatch of each row of `orders` (epochs, transitions)."""
+        for _, optimizer in self.get_optimizers_for_module(module_id):
+            optimizer.param_groups[0]["lr"] = rate
         self.entropy_coeff_schedulers_per_module[module_id] = Scheduler(
             fixed_value_or_schedule=entropy, framework=self.framework, device=self.device
         )
         size = self.config.minibatch_size
         for order in orders:
             for rows in np.split(order, range(size, len(order), size)):
-                minibatch = SampleBatch({name: column[rows] for name, column in table.items()})
-                batch = MultiAgentBatch({module_id: minibatch}, len(rows))
-                super().update(batch=batch, _no_metrics_reduce=True)
+                minibatch = SampleBatch({name: column[rows] for name, column in batch.items()})
+                by_module = MultiAgentBatch({module_id: minibatch}, len(rows))
+                super().update(batch=by_module, _no_metrics_reduce=True)
 
     def values(self, module_id: str, observations: NDArray[np.float32]) -> NDArray[np.float32]:
         """The critic's values (rows,) of observations (rows, features)."""
-        batch = {Columns.OBS: torch.from_numpy(observations).to(self.device)}
         with torch.no_grad():
-            return self.module[module_id].compute_values(batch).numpy(force=True)
+            values = self.module[module_id].compute_values(
+                {Columns.OBS: torch.tensor(observations)}
+            )
+        return values.numpy(force=True).reshape(len(observations))
 
 
-class FusedLearner(RecipeLearner):
-    """The same steps in Numba, for the plain ActorCritic on a CPU."""
+class FusedLearner(AutogradLearner):
+    """The same steps in Numba for each plain ActorCritic, and by autograd for any other module."""
 
-    def _fused(self, module_id: str) -> bool:
-        return type(self.module[module_id]) is ActorCritic and self.device.type == "cpu"
+    def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
+        module = self.module[module_id]
+        if not is_plain(module):
+            return super().configure_optimizers_for_module(module_id, config)
+        for network, parameter in module.named_parameters():
+            self.add_adam(module_id, network, parameter)
 
     def train_module(
-        self, module_id: str, table: Table, orders: NDArray[np.int64], entropy: float
+        self, module_id: str, batch: Batch, orders: NDArray[np.int64], rate: float, entropy: float
     ) -> None:
-        if not self._fused(module_id):
-            return super().train_module(module_id, table, orders, entropy)
-        config = self.config
-        steps = len(orders) * math.ceil(orders.shape[1] / config.minibatch_size)
-        for network, loss_name, labels in (
-            ("actor", "policy_loss", (Columns.ACTIONS, Columns.ACTION_LOGP, Columns.ADVANTAGES)),
-            ("critic", "vf_loss", (Columns.VALUE_TARGETS,)),
-        ):
-            adam = self.get_optimizer(module_id, network)
+        module, config = self.module[module_id], self.config
+        if not is_plain(module):
+            return super().train_module(module_id, batch, orders, rate, entropy)
+
+        def train(network: str, head: int, labels: list[str], weight: float) -> float:
+            adam = self.adams[f"{module_id}_{network}"]
             loss = train_network(
-                *claim_adam_steps(adam, steps),
-                network == "actor",
-                np.column_stack([table[name] for name in labels]),
-                self.module[module_id].sizes,
-                table[Columns.OBS],
+                *module.network(network),
+                adam.mean,
+                adam.mean_square,
+                adam.steps,
+                head,
+                batch[Columns.OBS],
+                np.column_stack([batch[name] for name in labels]).astype(np.float32, copy=False),
                 orders,
                 config.minibatch_size,
-                adam.param_groups[0]["lr"],
-                adam.param_groups[0]["eps"],
-                config.grad_clip,
-                config.clip_param,
-                entropy,
+                rate,
+                float(config.adam_epsilon),
+                float(config.grad_clip or math.inf),
+                float(config.clip_param),
+                float(weight),
             )
-            self.metrics.log_value((module_id, loss_name), loss, window=1)
+            adam.steps += len(orders) * math.ceil(orders.shape[1] / config.minibatch_size)
+            return loss
+
+        head = CATEGORICAL if module.is_discrete else GAUSSIAN
+        actor_labels = [Columns.ACTION_LOGP, Columns.ADVANTAGES, Columns.ACTIONS]
+        policy_loss = train("actor", head, actor_labels, entropy)
+        value_loss = train("critic", VALUE, [Columns.VALUE_TARGETS], config.vf_loss_coeff)
+        self.metrics.log_value((module_id, "policy_loss"), policy_loss, window=1)
+        self.metrics.log_value((module_id, "vf_loss"), value_loss, window=1)
 
     def values(self, module_id: str, observations: NDArray[np.float32]) -> NDArray[np.float32]:
-        if not self._fused(module_id):
-            return super().values(module_id, observations)
         module = self.module[module_id]
-        critic = module.critic.detach().numpy()
-        return mlp.predict(critic, module.sizes, mlp.TANH, observations)[:, 0]
+        if not is_plain(module):
+            return super().values(module_id, observations)
+        return mlp.predict(*module.network("critic"), observations)[:, 0]

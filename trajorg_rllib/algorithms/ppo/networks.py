@@ -1,61 +1,94 @@
-"""One agent's actor and critic, as an RLModule."""
+"""One policy's actor and critic, as an RLModule."""
 
 from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 from ray.rllib.core.columns import Columns
-from ray.rllib.core.distribution.torch.torch_distribution import TorchDiagGaussian
 from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 
+from trajorg_rllib.algorithms.ppo.actors import Network
 from trajorg_rllib.dense import mlp
-from trajorg_rllib.policies.stochastic import GaussianActor
+from trajorg_rllib.policies.actor import ACTIVATIONS
+from trajorg_rllib.policies.agent import Arrays, flat_layers, named_layers
 from trajorg_rllib.streams import stream
 
 
 class ActorCritic(TorchRLModule, ValueFunctionAPI):
-    """Two tanh networks, each one flat parameter that torch and the fused update share.
+    """Two networks, each one flat parameter that torch and the fused update share.
 
-    `model_config` has `hidden`, `hidden_gain`, `head_gain`, `initial_log_std`, `seed` and `agent`.
+    For real actions, the mean is tanh of the actor's output, where ±1 stands for the bounds, and
+    a log σ for each ends the actor's parameter. For a choice, the outputs are logits.
+
+    A subclass may override `activate`, `_forward` or `compute_values`. It is then trained, and
+    acts, through torch. `model_config` has `hidden`, `activation`, `hidden_gain`, `head_gain`,
+    `initial_log_std`, `seed` and `index`.
     """
 
     def setup(self) -> None:
-        config = self.model_config
-        self.sizes = np.array([self.observation_space.shape[0], *config["hidden"], 1])
-        rng = stream(config["seed"], "weights", config["agent"])
-        actor = _orthogonal(rng, self.sizes, config["hidden_gain"], config["head_gain"])
-        critic = _orthogonal(rng, self.sizes, config["hidden_gain"], config["hidden_gain"])
-        actor = np.append(actor, np.float32(config["initial_log_std"]))
+        config, space = self.model_config, self.action_space
+        self.is_discrete = isinstance(space, Discrete)
+        outputs = int(space.n) if self.is_discrete else space.shape[0]
+        trunk = [self.observation_space.shape[0], *config["hidden"]]
+        self.sizes = {"actor": np.array([*trunk, outputs]), "critic": np.array([*trunk, 1])}
+        rng = stream(config["seed"], "weights", config["index"])
+        gain = config["hidden_gain"]
+        actor = _orthogonal(rng, self.sizes["actor"], gain, config["head_gain"])
+        critic = _orthogonal(rng, self.sizes["critic"], gain, gain)
+        if not self.is_discrete:
+            actor = np.append(actor, np.full(outputs, config["initial_log_std"], np.float32))
         self.actor = torch.nn.Parameter(torch.tensor(actor))
         self.critic = torch.nn.Parameter(torch.tensor(critic))
-        self.action_dist_cls = TorchDiagGaussian
+
+    def activate(self, x: torch.Tensor) -> torch.Tensor:
+        """What follows each hidden layer."""
+        return getattr(torch, self.model_config["activation"])(x)
 
     def _forward(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
-        mean = torch.tanh(self._network(self.actor, batch[Columns.OBS]))
-        return {Columns.ACTION_DIST_INPUTS: torch.cat([mean, self.actor[-1].expand_as(mean)], -1)}
+        outputs = self._run("actor", batch[Columns.OBS])
+        if self.is_discrete:
+            return {Columns.ACTION_DIST_INPUTS: outputs}
+        log_std = self.actor[-outputs.shape[-1] :].expand_as(outputs)
+        return {Columns.ACTION_DIST_INPUTS: torch.cat([torch.tanh(outputs), log_std], dim=-1)}
 
     def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> torch.Tensor:
-        return self._network(self.critic, batch[Columns.OBS]).squeeze(-1)
+        return self._run("critic", batch[Columns.OBS]).squeeze(-1)
 
-    def _network(self, flat: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
-        for layer, (weights, biases) in enumerate(mlp.layers(flat, self.sizes)):
-            x = (torch.tanh(x) if layer else x) @ weights + biases
+    def _run(self, name: str, x: torch.Tensor) -> torch.Tensor:
+        for layer, (weights, biases) in enumerate(
+            mlp.layers(getattr(self, name), self.sizes[name])
+        ):
+            x = (self.activate(x) if layer else x) @ weights + biases
         return x
 
-    def make_actor(self, rng: np.random.Generator, steps: int, rows: int) -> GaussianActor:
-        noise = rng.standard_normal((steps, rows), np.float32)
-        return GaussianActor(self.actor.detach().numpy(), self.sizes, noise)
+    def network(self, name: str) -> Network:
+        """The `actor` or the `critic` for the kernels. Its weights are a view of the parameter."""
+        activation = ACTIVATIONS[self.model_config["activation"]]
+        return getattr(self, name).detach().numpy(), self.sizes[name], activation
 
-    def named_weights(self) -> dict[str, NDArray[np.float32]]:
-        """Layer by layer; a layer computes x @ weight + bias."""
-        actor, critic = (flat.detach().cpu().numpy().copy() for flat in (self.actor, self.critic))
-        named = {"log_std": actor[-1:]}
-        for network, flat in (("actor", actor), ("critic", critic)):
-            for layer, (weights, biases) in enumerate(mlp.layers(flat, self.sizes)):
-                named |= {f"{network}.weight{layer}": weights, f"{network}.bias{layer}": biases}
-        return named
+    def to_arrays(self) -> dict[str, NDArray[np.float32]]:
+        """Copies of the weights, layer by layer."""
+        arrays: dict[str, NDArray[np.float32]] = {}
+        for name in self.sizes:
+            weights, sizes, _ = self.network(name)
+            arrays |= named_layers(weights, sizes, name)
+        if not self.is_discrete:
+            arrays["log_std"] = self.network("actor")[0][-self.sizes["actor"][-1] :].copy()
+        return arrays
+
+    def load(self, arrays: Arrays) -> None:
+        """The inverse of `to_arrays`."""
+        actor, critic = (flat_layers(arrays, name)[0] for name in self.sizes)
+        self.network("actor")[0][...] = np.append(actor, arrays.get("log_std", actor[:0]))
+        self.network("critic")[0][...] = critic
+
+
+def is_plain(module: Any) -> bool:
+    """Whether the kernels compute what `module` does. A subclass may compute something else."""
+    return type(module) is ActorCritic
 
 
 def _orthogonal(

@@ -1,21 +1,27 @@
 """The capture arena: two self-propelled points that collect targets and exit."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
+from trajorg_analysis.plugins import find
+from trajorg_analysis.studies.record_format import TARGETS
 from trajorg_rllib.arenas.batched import BatchedArena, scene_arrays
 from trajorg_rllib.arenas.capture import physics
 from trajorg_rllib.arenas.capture.physics import NOBODY
 from trajorg_rllib.arenas.capture.settings import LAYOUTS, ArenaSettings
-from trajorg_rllib.plugins import find
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SCENES_AHEAD = 256  # drawn at once, so that a layout can be plain NumPy and still cost nothing
+NO_KICKS = np.empty((0, 0, 0))
 
 
 class CaptureArena(BatchedArena):
@@ -33,6 +39,8 @@ class CaptureArena(BatchedArena):
         )
         self.settings = settings
         self.step_duration = settings.control_step
+        self.longest_episode = settings.episode_length
+        self.take_turns = settings.mode == "competitive"
         self._rules = _rules(settings)
         duration = settings.episode_length * settings.control_step
         k = settings.time_cost_growth / settings.speed / duration
@@ -48,13 +56,31 @@ class CaptureArena(BatchedArena):
         if self._used[0] > SCENES_AHEAD:
             self._draw_scenes()
         drawn = self._drawn_episodes, self._drawn_targets, self._used
-        physics.restart(
-            self._rules, which, *drawn, *self._scene(), self.terminated, self.observations
-        )
+        physics.restart(self._rules, which, *drawn, *self._scene(), self.observations)
 
     def step(self, actions: NDArray[Any]) -> None:
-        results = self.rewards, self.terminated, self.observations
-        physics.step(self._rules, self._costs, actions, *self._scene(), *results)
+        results = self.rewards, self.present, self.terminated, self.observations
+        physics.step(self._rules, self._costs, actions, self._kicks(), *self._scene(), *results)
+
+    def metrics(self) -> dict[str, ArrayLike]:
+        agents = np.arange(self.agents)[:, None]
+        captures = (self.targets["captor"] == agents[..., None]).sum(axis=2)
+        total = captures.sum(axis=0)
+        return {
+            "exit_rate": self.episodes["exited"] != NOBODY,
+            "targets": total,
+            "capture_asymmetry": abs(captures[0] - captures[1]) / (total + 1e-8),  # Eq. S22
+            "captures": captures,
+            "exited": (self.episodes["exited"] == agents) | ~self.present,
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {TARGETS: self.target_table()}
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        # The rules follow from the settings, and format 1 stored them with fewer fields.
+        arrays = {name: array for name, array in state["arrays"].items() if name != "_rules"}
+        super().set_state({**state, "arrays": arrays})
 
     def set_scene(self, scene: Mapping[str, ArrayLike]) -> None:
         """`positions` (2, 2), `headings` (2,) and `targets` (n, 2); missing targets are gone."""
@@ -76,6 +102,8 @@ class CaptureArena(BatchedArena):
 
     def target_table(self) -> pd.DataFrame:
         """The table that `record_format.TARGETS` describes, with an episode per arena."""
+        import pandas as pd
+
         targets = self.targets.ravel()
         t = targets["time_step"] * self.settings.control_step / self.settings.time_steps
         return pd.DataFrame(
@@ -85,6 +113,14 @@ class CaptureArena(BatchedArena):
                 "t": np.where(targets["captor"] == NOBODY, np.nan, t),
             }
         )
+
+    def _kicks(self) -> NDArray[np.float64]:
+        """The random turns (time-steps, agents, arenas) of one control step, in radians."""
+        settings = self.settings
+        if not settings.noise:
+            return NO_KICKS
+        deviation = math.sqrt(2 * settings.noise * settings.control_step / settings.time_steps)
+        return self.rng.normal(0, deviation, (settings.time_steps, self.agents, self.arenas))
 
     def _scene(self) -> tuple[NDArray[Any], ...]:
         return self.episodes, self.targets, self.positions, self.headings
@@ -115,5 +151,6 @@ def _rules(settings: ArenaSettings) -> NDArray[Any]:
         "capture_reward": settings.target_reward / settings.targets,
         "share_targets": settings.mode == "cooperative",
         "race": settings.mode == "competitive",
+        "play_on": settings.first_exit == "leaves" and settings.mode != "competitive",
     }
     return np.array([tuple(values[name] for name in physics.RULES.names or ())], physics.RULES)

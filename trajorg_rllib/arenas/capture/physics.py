@@ -11,14 +11,14 @@ from trajorg_analysis.jit import kernel
 Array = NDArray[Any]
 NOBODY = -1
 
-# Each is one array to Numba, whose calls cost by the argument.
+# A call into Numba takes longer with each argument, so related values travel as one record.
 RULES = np.dtype(
     [
         *[(name, "f8") for name in ("stride", "max_turn", "capture_radius", "exit_radius")],
         *[(name, "f8") for name in ("exit_x", "exit_y", "capture_reward", "exit_penalty")],
         ("starts", "f8", (2, 2)),
         *[(name, "i8") for name in ("time_steps", "episode_length", "observed_targets")],
-        *[(name, "?") for name in ("share_targets", "race")],
+        *[(name, "?") for name in ("share_targets", "race", "play_on")],
     ],
     align=True,
 )
@@ -55,9 +55,12 @@ def _squared_distance(positions: Array, agent: int, arena: int, x: float, y: flo
 
 
 @kernel(inline="always")
-def _nearer_agent(positions: Array, arena: int, x: float, y: float, radius: float, tie: int) -> int:
-    first = _squared_distance(positions, 0, arena, x, y)
-    return _nearer(first, _squared_distance(positions, 1, arena, x, y), radius, tie)
+def _nearer_agent(
+    positions: Array, present: Array, arena: int, x: float, y: float, radius: float, tie: int
+) -> int:
+    first = _squared_distance(positions, 0, arena, x, y) if present[0, arena] else math.inf
+    second = _squared_distance(positions, 1, arena, x, y) if present[1, arena] else math.inf
+    return _nearer(first, second, radius, tie)
 
 
 @kernel
@@ -65,49 +68,68 @@ def step(
     all_rules: Array,
     costs: Array,
     actions: Array,
+    kicks: Array,
     episodes: Array,
     targets: Array,
     positions: Array,
     headings: Array,
     rewards: Array,
+    present: Array,
     terminated: Array,
     observations: Array,
 ) -> None:
-    """One control step of every arena that has not ended. Shapes are those of BatchedArena."""
+    """One control step of every arena that has not ended. Shapes are those of BatchedArena.
+
+    `kicks` (time-steps, agents, arenas) are random turns, and empty where there is no noise.
+    """
     rules = all_rules[0]
     for arena in range(len(episodes)):
         rewards[0, arena] = rewards[1, arena] = 0
         if terminated[arena]:
             continue
         episode = episodes[arena]
-        for tick in range(1, rules.time_steps + 1):
+        for tick in range(rules.time_steps):
             for agent in range(2):
+                if present[agent, arena] or rules.share_targets:
+                    rewards[agent, arena] -= costs[episode.steps]
+                if not present[agent, arena]:
+                    continue
                 headings[agent, arena] += min(max(actions[agent, arena], -1), 1) * rules.max_turn
+                if len(kicks):
+                    headings[agent, arena] += kicks[tick, agent, arena]
                 x = positions[agent, arena, 0] + rules.stride * math.cos(headings[agent, arena])
                 y = positions[agent, arena, 1] + rules.stride * math.sin(headings[agent, arena])
                 positions[agent, arena, 0] = min(max(x, 0), 1)
                 positions[agent, arena, 1] = min(max(y, 0), 1)
-                rewards[agent, arena] -= costs[episode.steps]
+
             for n in range(targets.shape[1]):
                 target = targets[arena, n]
                 if target.captor != NOBODY:
                     continue
-                captor = _nearer_agent(
-                    positions, arena, target.x, target.y, rules.capture_radius, target.tie_winner
-                )
+                radius, tie = rules.capture_radius, target.tie_winner
+                captor = _nearer_agent(positions, present, arena, target.x, target.y, radius, tie)
                 if captor != NOBODY:
                     target.captor = captor
-                    target.time_step = episode.steps * rules.time_steps + tick
+                    target.time_step = episode.steps * rules.time_steps + tick + 1
                     rewards[captor, arena] += rules.capture_reward
                     if rules.share_targets:
                         rewards[1 - captor, arena] += rules.capture_reward
-            episode.exited = _nearer_agent(
-                positions, arena, rules.exit_x, rules.exit_y, rules.exit_radius, episode.tie_winner
-            )
-            if episode.exited != NOBODY:
+
+            x, y, radius = rules.exit_x, rules.exit_y, rules.exit_radius
+            leaver = _nearer_agent(positions, present, arena, x, y, radius, episode.tie_winner)
+            if leaver == NOBODY:
+                continue
+            is_first = episode.exited == NOBODY
+            if is_first:
+                episode.exited = leaver
+            if rules.play_on:
+                present[leaver, arena] = False
+            if not (rules.play_on and is_first):
+                terminated[arena] = True
                 break
+
         episode.steps += 1
-        terminated[arena] = episode.exited != NOBODY or episode.steps == rules.episode_length
+        terminated[arena] |= episode.steps == rules.episode_length
         for agent in range(2):
             stranded = episode.exited == NOBODY or (rules.race and episode.exited != agent)
             if terminated[arena] and stranded:
@@ -126,7 +148,6 @@ def restart(
     targets: Array,
     positions: Array,
     headings: Array,
-    terminated: Array,
     observations: Array,
 ) -> None:
     """Give each arena in `which` the next scene of those drawn; `used` (1,) counts them."""
@@ -137,7 +158,6 @@ def restart(
         for n in range(targets.shape[1]):
             targets[arena, n] = drawn_targets[used[0], n]
         used[0] += 1
-        terminated[arena] = False
         for agent in range(2):
             headings[agent, arena] = episodes[arena].headings[agent]
             for axis in range(2):

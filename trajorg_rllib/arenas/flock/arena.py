@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.jit import kernel
+from trajorg_rllib.arenas.agents import Mirror
 from trajorg_rllib.arenas.batched import BatchedArena, scene_arrays
-from trajorg_rllib.arenas.flock.moves import ACTIONS, move_table
+from trajorg_rllib.arenas.flock.moves import ACTIONS, MIRRORED, move_table
 from trajorg_rllib.arenas.flock.retina import Doubles, Retina, look, make_retina
 from trajorg_rllib.arenas.flock.rewards import Flock
 from trajorg_rllib.arenas.flock.settings import FlockArenaSettings
@@ -22,6 +23,8 @@ HEADING_SPREAD = 3.0  # in turns of Δθ
 
 class FlockArena(BatchedArena):
     settings_type = FlockArenaSettings
+    region = None
+    test_batch = 20
 
     def __init__(self, settings: FlockArenaSettings, arenas: int, rng: np.random.Generator) -> None:
         super().__init__(
@@ -32,6 +35,8 @@ class FlockArena(BatchedArena):
             action_space=gymnasium.spaces.Discrete(ACTIONS),
         )
         self.settings = settings
+        self.longest_episode = settings.episode_length
+        self.mirror = Mirror(settings.sensors, MIRRORED)
         self.steps = np.zeros(arenas, np.int64)
         self.actions = np.zeros((self.agents, arenas), np.int64)
         self.opacity = np.zeros((self.agents, arenas))
@@ -56,7 +61,7 @@ class FlockArena(BatchedArena):
             self.positions[:, arena] = self.rng.uniform(0, side, (self.agents, 2))
             spread = HEADING_SPREAD * self.settings.turn
             self.headings[:, arena] = self.rng.normal(0, spread, self.agents)
-            self.steps[arena], self.truncated[arena] = 0, False
+            self.steps[arena] = 0
             _observe(self._retina, *self._seen, int(arena), True)
 
     def set_scene(self, scene: Mapping[str, ArrayLike]) -> None:
@@ -68,12 +73,18 @@ class FlockArena(BatchedArena):
 
     def step(self, actions: NDArray[Any]) -> None:
         self.actions[...] = actions
+        if self.settings.noise:
+            deviation = math.sqrt(2 * self.settings.noise)
+            self.headings += self.rng.normal(0, deviation, self.headings.shape)
         _move(self.positions, self.headings, self.actions, self._moves)
         for arena, flock in enumerate(self.flocks):
             _observe(self._retina, *self._seen, arena, False)
             self.rewards[:, arena] = self._score(flock)
             self.steps[arena] += 1
             self.truncated[arena] = self.steps[arena] >= self.settings.episode_length
+
+    def metrics(self) -> dict[str, ArrayLike]:
+        return {"opacity": self.opacity, "touching": self.touching}
 
     def _score(self, flock: Flock) -> Doubles | float:
         rewards = np.asarray(self._reward(flock), np.float64)
@@ -109,7 +120,7 @@ def _move(positions: Doubles, headings: Doubles, actions: NDArray, moves: Double
 
 @kernel
 def _observe(
-    room: tuple,
+    retina_arrays: tuple,
     views: NDArray[np.float32],
     opacity: Doubles,
     touching: NDArray[np.bool_],
@@ -119,7 +130,7 @@ def _observe(
     first: bool,
 ) -> None:
     """Push a new view into each agent's memory. The `first` view fills all of it."""
-    retina = Retina(*room)  # Numba is slow to take a named tuple from Python
+    retina = Retina(*retina_arrays)  # Numba is slow to take a named tuple from Python
     agents, _, memory, sensors = views.shape
     xs, ys = positions[:, arena, 0].copy(), positions[:, arena, 1].copy()
     view = np.empty(sensors, np.float32)

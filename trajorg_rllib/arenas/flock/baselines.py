@@ -1,4 +1,4 @@
-"""A policy scores the five moves of every agent; tests take the best, at random among equals."""
+"""Ways to fly that need no training. Each scores the five moves of every agent."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from trajorg_rllib.arenas.flock.moves import ACTIONS, STRAIGHT
 from trajorg_rllib.arenas.flock.planner import count_futures
 
 Scores = NDArray[np.floating]  # (agents, arenas, ACTIONS)
-Policy = Callable[[FlockArena], Scores]
+Scorer = Callable[[FlockArena], Scores]
 
 
 def act_at_random(arena: FlockArena) -> Scores:
@@ -28,4 +28,4 @@ def plan(arena: FlockArena, depth: int) -> Scores:
     return np.stack(counts, axis=1)
 
 
-BASELINES: dict[str, Policy] = {"straight": fly_straight, "random": act_at_random}
+BASELINES: dict[str, Scorer] = {"straight": fly_straight, "random": act_at_random}

@@ -13,7 +13,6 @@ from trajorg_rllib.arenas.particles.potentials import (
     Potential,
     shortest_passage,
 )
-from trajorg_rllib.study.system import System
 
 MAX_POINTS = 1_000_000  # recorded per particle and sample
 MAX_STEPS = 50_000_000  # per episode
@@ -131,8 +130,3 @@ class MorseSettings(Settings):
 
 class YukawaSettings(Settings):
     particles: YukawaParticles = YukawaParticles()
-
-
-_JOB = "trajorg_rllib.systems.particles:ParticleJob"
-MORSE = System(MorseSettings, _JOB, quick=True)
-YUKAWA = System(YukawaSettings, _JOB, quick=True)

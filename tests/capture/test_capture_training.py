@@ -53,7 +53,7 @@ def test_agents_learn_to_capture_and_not_only_to_exit():
     changes = *quick, "arena.layout=dual", "arena.episode_length=50", "test.rounds=0"
     paid, unpaid = (finish(start("capture", *changes, f"arena.target_reward={a}")) for a in (10, 0))
     assert paid.metrics["exit_rate"] > 0.9 and unpaid.metrics["exit_rate"] > 0.9
-    assert paid.metrics["targets"] > unpaid.metrics["targets"] + 1.5
+    assert paid.metrics["targets"] > unpaid.metrics["targets"] + 3
 
 
 @pytest.mark.long

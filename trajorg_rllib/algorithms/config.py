@@ -160,6 +160,9 @@ class ArenaConfig(AlgorithmConfig):
             module.model_config = module.model_config | {"seed": self.seed, "index": index}
         return spec
 
+    def build_learner_connector(self, *args: Any, **kwargs: Any) -> None:
+        """None, since our batches are ready for the learner. Building one takes 0.3 s."""
+
     def default_policies(self, roster: Sequence[Agent]) -> dict[str, str]:
         """Each agent's policy, unless `multi_agent` has been called."""
         raise NotImplementedError

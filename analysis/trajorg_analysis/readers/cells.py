@@ -40,7 +40,7 @@ def numbers(table: Table, column: int) -> Floats:
     with suppress(pa.ArrowInvalid):
         if not texts.str.contains(_OTHER[mark], regex=False).any():
             return _cast(texts, mark)
-    texts = texts.str.replace("−", "-")
+    texts = texts.str.normalize("NFKC").str.replace("−", "-")
     spacer = f"[{_OTHER[mark]}{_SPACERS}]"
     whole = rf"(\d+|[1-9]\d?\d?({spacer}\d\d\d)+)"
     valid = texts.str.fullmatch(rf"[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?")
@@ -95,7 +95,8 @@ def labels(table: Table, column: int) -> pd.Categorical:
 
 def label(value: object) -> str | None:
     """An id as text, or None. `7.0` and `7.000e+00` are `7`, but `07` stays apart."""
-    text = unicodedata.normalize("NFC", str(value)).strip()
+    text = str(value).strip()
+    text = unicodedata.normalize("NFKC" if text.isdecimal() else "NFC", text)
     if _WHOLE.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
         return str(int(number)) if "e" in text.lower() else re.split("[.,]", text)[0]
     return None if text in _NO_LABEL else text

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers.formats import FORMATS, NUMBERED, ROLES, UNIT, Format, key
 from trajorg_analysis.readers.table import Table
-from trajorg_analysis.readers.text import split
 from trajorg_analysis.readers.wording import some
 
 Columns = str | Sequence[str] | Mapping[str, str | int]
@@ -64,7 +63,7 @@ def find_layout(table: Table, name: str | None = None, columns: Columns | None =
         header = header[:width]
     elif not header:
         raise InputError(f"has no header, which the format {name} needs. Give `columns`.")
-    elif width > len(header) and by_order and not _has_unnamed(table, width):
+    elif width > len(header) and by_order:
         row = (table.cells.iloc[:, -1].str.strip() != "").argmax()
         raise InputError(
             f"{table.place(row)} has more cells than the header's {len(header)}. "
@@ -83,14 +82,6 @@ def find_layout(table: Table, name: str | None = None, columns: Columns | None =
             "male_x, female_x."
         )
     return Layout(name, format, header, roles, points, chosen)
-
-
-def _has_unnamed(table: Table, width: int) -> bool:
-    """Whether the header ends in empty cells above its last columns, and has some in between."""
-    lines = (split(line, table.separator, trim=False) for line in table.preamble)
-    return "" in table.header[1:] and any(
-        row[:-1] == table.header and len(row) == width for row in lines
-    )
 
 
 def _recognise(table: Table, header: list[str], chosen: Chosen, by_order: bool) -> str:

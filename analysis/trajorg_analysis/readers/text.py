@@ -5,6 +5,7 @@ import io
 import re
 from statistics import median_high
 
+import clevercsv
 import pandas as pd
 from charset_normalizer import from_bytes
 
@@ -14,7 +15,6 @@ from trajorg_analysis.readers.table import NoRows, Table, pose_name
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 HEAD_LINES = 300  # the header is looked for in these
 _NUMBER = re.compile(r"[-+−]?([\d.,:/'\s-]*\d\.?(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
-_UNBROKEN = re.compile(r"[^ \t]*|[^\s,;]+ \d+:\S+|-?\d\d?\d?( \d\d\d)+([.,]\d+)?")  # one value
 _AXIS = re.compile(r"(?<![a-z])[xy](?![a-z])", re.IGNORECASE)
 _MEASURED = re.compile(r"(?<![a-z])([xyzp]|likelihood|score)(?![a-z])", re.IGNORECASE)
 _POSE_LEVELS = ("individuals", "bodyparts", "coords")  # DeepLabCut's header rows
@@ -57,6 +57,8 @@ def table_from_text(text: bytes, separator: str | None = None) -> Table:
         raise NoRows("has no rows of numbers.")
     width = median_high(len(row) for row, count in zip(rows, counts, strict=True) if count)
     header, header_row = _find_header(rows, counts, width)
+    if header:  # its last columns may have no name
+        header += [""] * (min(width, len(split(lines[header_row], separator, False))) - len(header))
     # With no header to go by, a title that holds a number must not pass for data.
     least = 1 if header else min(max(counts), 3)
     start = next((n for n in range(header_row + 1, len(rows)) if counts[n] >= least), None)
@@ -81,16 +83,11 @@ def _count_numbers(row: list[str]) -> int:
 
 
 def _find_separator(lines: list[str]) -> str:
-    """The first separator that cuts the lines into numbers about as often as any other."""
-    scores = {}
-    for separator in SEPARATORS:
-        scores[separator] = 0
-        for line in lines[-40:]:
-            row = split(line, separator, trim=False)
-            found = _count_numbers([cell for cell in row if _UNBROKEN.fullmatch(cell)])
-            # A number beside empty cells counts too: a recording may start with nobody in view.
-            scores[separator] += found > 1 or (found == 1 and "" in row)
-    return next(mark for mark, score in scores.items() if 2 * score >= max(scores.values()))
+    """From the last lines with digits, as titles and comments need not follow the data's rules."""
+    data = [line for line in lines if re.search(r"\d", line) and not line.startswith(("#", "%"))]
+    unpadded = "\n".join(re.sub(" +", " ", line.strip(" \r\n")) for line in data[-20:])
+    dialect = clevercsv.Detector().detect(unpadded + "\n", delimiters=list(SEPARATORS))
+    return (dialect and dialect.delimiter) or ","
 
 
 def _find_header(rows: list[list[str]], counts: list[int], width: int) -> tuple[list[str], int]:

@@ -4,13 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from trajorg_analysis.animation.arena import Targets, arena_frames
 from trajorg_analysis.animation.canvas import BLUE, GREEN, HEADER, INK, ORANGE, SIDE, WHITE, tint
 from trajorg_analysis.animation.episode import Episode
 from trajorg_analysis.animation.flock import camera_path, flock_frames, largest_cluster
-from trajorg_analysis.animation.pairs import CaptureScene, pair_frames
-from trajorg_analysis.errors import InputError
+from trajorg_analysis.data.region import Region
 
 TIMES = np.arange(11) * 0.05
+SQUARE = Region.rectangle(0, 0, 1, 1)
 
 
 def colour_at(frame, x, y):
@@ -25,7 +26,7 @@ def walk(heading=None):
 
 
 def test_particles_stand_at_their_positions_with_trails_behind_only():
-    [frame] = pair_frames(walk(), [6], "")
+    [frame] = arena_frames(walk(), [6], "", SQUARE)
     assert colour_at(frame, 0.4, 0.2) == BLUE
     assert colour_at(frame, 0.8, 0.6) == ORANGE
     assert colour_at(frame, 0.15, 0.2) != WHITE
@@ -34,7 +35,7 @@ def test_particles_stand_at_their_positions_with_trails_behind_only():
 
 @pytest.mark.parametrize(("heading", "ahead"), [(0, (1, 0)), (np.pi / 2, (0, 1)), (np.pi, (-1, 0))])
 def test_an_agent_points_along_its_heading(heading, ahead):
-    [frame] = pair_frames(walk([heading, 0]), [0], "")
+    [frame] = arena_frames(walk([heading, 0]), [0], "", SQUARE)
     start, offset = np.array([0.1, 0.2]), 0.012 * np.array(ahead)
     assert colour_at(frame, *(start + offset)) == BLUE
     assert colour_at(frame, *(start - offset)) == WHITE
@@ -43,19 +44,35 @@ def test_an_agent_points_along_its_heading(heading, ahead):
 def test_targets_vanish_when_captured_and_the_exit_has_its_size():
     times = [0.12, np.float32(0.15), 0.16, np.nan]  # the second is rounded up
     targets = pd.DataFrame({"x": [0.1, 0.2, 0.3, 0.4], "y": 0.7, "captor": [0, 1, 0, -1]})
-    scene = CaptureScene(targets.assign(t=times), (0.3, 1.0), 0.1)
-    frames = list(pair_frames(walk([0, 0]), [2, 3, 4, 10], "", scene))
+    scene = Targets(targets.assign(t=times), (0.3, 1.0), 0.1)
+    frames = list(arena_frames(walk([0, 0]), [2, 3, 4, 10], "", SQUARE, scene))
     left = [[colour_at(frame, x, 0.7) == INK for x in targets.x] for frame in frames]
     assert left == [[1, 1, 1, 1], [0, 0, 1, 1], [0, 0, 0, 1], [0, 0, 0, 1]]
     assert colour_at(frames[0], 0.3, 0.91) == tint(GREEN, 0.25)
     assert colour_at(frames[0], 0.3, 0.89) == colour_at(frames[0], 0.3, 1.02) == WHITE
 
 
-def test_rows_in_any_order_make_the_episode_and_a_hole_is_refused():
-    rows = pd.DataFrame({"id": [1, 0, 0, 1], "t": [1, 1, 0, 0], "x": [4, 3, 1, 2], "y": 0})
-    assert Episode.from_table(0, rows).xy[..., 0].tolist() == [[1, 2], [3, 4]]
-    with pytest.raises(InputError, match="lacks a position"):
-        Episode.from_table(0, rows[1:])
+def test_rows_in_any_order_make_the_episode_and_an_absent_member_is_not_drawn():
+    rows = pd.DataFrame({"id": [1, 0, 0, 1], "t": [1, 1, 0, 0], "x": [0.8, 0.6, 0.2, 0.4]})
+    rows = rows.assign(y=0.5, episode=0)
+    assert Episode.from_table(0, rows).xy[..., 0].tolist() == [[0.2, 0.4], [0.6, 0.8]]
+    [frame] = arena_frames(Episode.from_table(0, rows[1:]), [1], "", SQUARE)
+    assert (colour_at(frame, 0.6, 0.5), colour_at(frame, 0.8, 0.5)) == (BLUE, WHITE)
+
+
+def test_no_line_crosses_a_periodic_box():
+    unwrapped = walk()._replace(xy=walk().xy + np.array([0.7, 0]))  # member 0 goes from 0.8 to 1.3
+    [frame] = arena_frames(unwrapped, [10], "", Region.rectangle(0, 0, 1, 1, periodic=True))
+    assert colour_at(frame, 0.3, 0.2) == BLUE
+    assert colour_at(frame, 0.85, 0.2) != WHITE
+    assert colour_at(frame, 0.6, 0.2) == WHITE
+
+
+def test_a_travelling_group_is_shown_about_its_centre():
+    xy = np.array([(-0.3, 0), (0.3, 0)]) + 100 * TIMES[:, None, None]
+    region = Region.rectangle(-0.5, -0.5, 0.5, 0.5, comoving=True)
+    [frame] = arena_frames(Episode(0, TIMES, xy, None), [10], "", region)
+    assert (colour_at(frame, 0.2, 0.5), colour_at(frame, 0.8, 0.5)) == (BLUE, ORANGE)
 
 
 def test_the_camera_keeps_a_flying_cluster_in_the_middle_and_ignores_a_stray():
@@ -96,6 +113,6 @@ def test_the_largest_cluster_is_always_in_view(moments, agents, stride, seed):
 
 def test_another_box_is_scaled_to_fit():
     moved = walk()._replace(xy=walk().xy * 10 + (-5, 100))
-    [frame] = pair_frames(moved, [6], "", box=(-5, 101, 5, 109))
+    [frame] = arena_frames(moved, [6], "", Region.rectangle(-5, 101, 5, 109))
     assert colour_at(frame, 0.4, 0.2) == BLUE
     assert colour_at(frame, 0.5, 0.9) != colour_at(frame, 0.5, 1) == WHITE

@@ -79,10 +79,10 @@ def test_the_documented_example_gives_its_planted_styles(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", ["make_visitors.py", "visitors.csv"])
     runpy.run_path(str(EXAMPLE), run_name="__main__")
-    call("analyse", "visitors.csv", "--region=0,0,20,10", "--out", "museum")
+    result = call("analyse", "visitors.csv", "--region=0,0,20,10", "--out", "museum")
+    assert "format plain, 28,800 rows" in result.stderr
     runs = pd.read_csv("museum/runs.csv")
     assert adjusted_rand_score(runs["style"], runs.cluster) > 0.9
-    assert "format plain, 28,800 rows" in Path("museum/report.html").read_text("utf-8")
 
 
 def test_studies_experiments_and_earlier_analyses_are_sources(tmp_path, save):

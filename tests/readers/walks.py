@@ -20,7 +20,9 @@ def walk(rng, frames=400, left=0.0, right=100.0, darts=0.0):
     heading = rng.uniform(0, 7) + rng.normal(0, 0.35, frames).cumsum()
     path = (speed[:, None] * np.c_[np.cos(heading), np.sin(heading)]).cumsum(axis=0)
     sides = np.array([right - left, 100])
-    return np.array([left, 0]) + sides - np.abs((path + rng.random(2) * sides) % (2 * sides) - sides)
+    return (
+        np.array([left, 0]) + sides - np.abs((path + rng.random(2) * sides) % (2 * sides) - sides)
+    )
 
 
 def pair(rng, frames=400, darts=0.0):

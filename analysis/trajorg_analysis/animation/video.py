@@ -19,6 +19,7 @@ from trajorg_analysis.animation.canvas import (
     GREEN,
     GREY,
     INK,
+    MEMBER_COLOURS,
     ORANGE,
     WHITE,
     tint,
@@ -82,7 +83,8 @@ def _palette() -> Image.Image:
     """The drawing colours' tints and blends. Being fixed, it cannot flicker between frames."""
     inks = (BLUE, ORANGE, GREEN, INK, GREY)
     # Pillow matches colours in steps of 4, so a tint too near white would take white's place.
-    colours = [WHITE, *(tint(ink, share) for ink in inks for share in np.linspace(0.07, 1, 30))]
+    shares = np.linspace(0.07, 1, 22)
+    colours = [WHITE, *(tint(ink, s) for ink in (*inks, *MEMBER_COLOURS[2:]) for s in shares)]
     colours += [tint(a, n / 8, b) for a, b in combinations(inks, 2) for n in range(1, 8)]
     palette = Image.new("P", (1, 1))
     palette.putpalette([level for colour in colours for level in colour])

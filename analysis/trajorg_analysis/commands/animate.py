@@ -5,21 +5,40 @@ from typing import Annotated
 
 import typer
 
+from trajorg_analysis.commands import options
 
+
+@options.reads
 def animate(
-    source: Annotated[
-        Path, typer.Argument(metavar="RUN", help="A study folder, or FOLDER/NAME for one run of it")
-    ],
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SOURCE...",
+            help="Trajectory files, the folder of a study or an analysis, or FOLDER/NAME",
+        ),
+    ] = None,
+    *,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .gif or .mp4 to write")],
     run: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="The run's name or MLflow id, if the study has several"),
+        typer.Option(metavar="NAME", help="Which run or sample, if there are several"),
     ] = None,
-    episode: Annotated[int, typer.Option(help="Which test episode, counted from 0")] = 0,
-    every: Annotated[int, typer.Option(metavar="N", help="Draw every Nth step only")] = 1,
+    episode: Annotated[int, typer.Option(help="Which episode or window, counted from 0")] = 0,
+    every: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Draw every Nth step; by default a recording is fitted into a minute"
+        ),
+    ] = None,
+    reading: options.Reading,
 ) -> None:
-    """Make a GIF or MP4 of one test episode of a finished run."""
+    """Make a GIF or MP4 of one episode of a run or a recording."""
     from trajorg_analysis import animation
 
-    frames = animation.animate(source, out, run, episode, every)
+    # FOLDER/NAME is no path on the disk, and one run is found without reading the whole study.
+    is_one = sources and len(sources) == 1 and reading == options.Reading()
+    if sources and is_one and "://" not in sources[0] and not Path(sources[0]).is_file():
+        frames = animation.animate(Path(sources[0]), out, run, episode, every)
+    else:
+        frames = animation.animate(options.open_sources(sources, reading), out, run, episode, every)
     typer.echo(f"Wrote {out} ({frames} frames).")

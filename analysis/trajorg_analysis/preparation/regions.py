@@ -28,7 +28,9 @@ def parse_region(region: Region | str | ArrayLike) -> Region:
         if isinstance(region, str):
             text = region.strip()[len("circle") :] if is_circle else region
             numbers = np.array(re.findall(r"[^\s,;:()\[\]]+", text), dtype=float)
-            in_pairs = len(re.findall(r"[\d.]\s*,\s*[-+\d.]", text)) * 2 == len(numbers)
+            pairs = re.findall(r"[^\s;()\[\]]+", re.sub(r"\s*,\s*", ",", text))
+            in_pairs = len(pairs) > 2 and all(each.strip(",").count(",") <= 1 for each in pairs)
+            in_pairs &= "," in text
         else:
             numbers, in_pairs = (
                 np.asarray(region, dtype=float).ravel(),

@@ -1,9 +1,9 @@
 import pytest
 
-from trajorg_rllib.study import steps
+from trajorg_rllib.study import findings
 
 
 @pytest.fixture
 def no_report(monkeypatch):
     """For tests of the record alone: the report takes most of the time of a toy study."""
-    monkeypatch.setattr(steps, "analyse_and_record", lambda *_: [])
+    monkeypatch.setattr(findings, "analyse_and_record", lambda *_: [])

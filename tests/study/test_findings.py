@@ -11,6 +11,7 @@ from contextlib import closing
 
 import pandas as pd
 import pytest
+from PIL import Image
 
 from study_tools import TRAJORG, client_of, fetch, free_port, listening_on, started, wait_for
 from trajorg_analysis import analyse, read_study
@@ -41,6 +42,12 @@ def test_each_run_has_its_cluster_and_a_name_that_differs_at_its_start(study):
     assert clusters(study) == table["cluster"].astype(str).to_dict()
     names = [run.info.run_name for run in client_of(study).search_runs(["1"])]
     assert len({name[:6] for name in names}) == len(names) == 6
+
+
+def test_each_run_has_a_picture_of_its_own_tracks(study):
+    pictures = [Image.open(path) for path in study.glob("artifacts/*/artifacts/images/*.png")]
+    assert len({picture.tobytes() for picture in pictures}) == 6
+    assert all(run.tags["mlflow.loggedImages"] for run in read_study(study).runs)
 
 
 def test_the_report_is_an_artifact_that_the_experiment_links_to(study):
@@ -112,10 +119,15 @@ def test_the_bare_address_shows_the_runs_by_cluster_in_a_browser(study, tmp_path
         wait_for(lambda: fetch(ui))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
         page = browser.new_page(viewport={"width": 1500, "height": 900})
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.route(lambda url: not url.startswith(ui), lambda route: route.abort())
         page.goto(ui)
         cells = page.locator('.ag-cell[col-id="tags.`cluster`"]')
         cells.nth(5).wait_for()
         assert sorted(cells.all_inner_texts()) == sorted(clusters(copy).values())
         page.locator('.ag-cell[col-id="metrics.`overlap`"]').first.wait_for()
+        page.goto(f"{page.url}&compareRunsMode=CHART")
+        page.wait_for_function("[...document.images].some(i => i.naturalWidth == 360)")
+        page.goto(ui + page.get_by_text("The study's report").first.get_attribute("href"))
+        report = page.frame_locator("iframe").first
+        assert "study" in report.locator("h1").first.inner_text()

@@ -2,12 +2,16 @@
 
 import io
 import json
-from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from mlflow.exceptions import MlflowException
+from PIL import Image
 
-import trajorg_analysis
+from trajorg_analysis import analyse, plot_tracks
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.studies import record_format as names
 from trajorg_analysis.studies.store import artifact_folder
@@ -16,16 +20,14 @@ from trajorg_rllib.study.labels import shown_name
 from trajorg_rllib.study.record import Record
 from trajorg_rllib.study.ui_view import PICTURE, PICTURE_TAG, save_view
 
-PICTURE_INCHES, PICTURE_DPI = 3.6, 100
+PICTURE_INCHES = 3.6  # 360 pixels
 QUICK_PICTURES = 20  # at each point of a sweep whose runs take less time than drawing them
 REPORT_FILE = "report.html"
 
 
 def analyse_and_record(study: Study, record: Record, settings: dict[str, Any]) -> list[str]:
     """Gives the findings in plain words. `settings` are the config's `analysis` section."""
-    from mlflow.exceptions import MlflowException
-
-    summary = trajorg_analysis.analyse(study, record.folder.path, settings)
+    summary = analyse(study, record.folder.path, settings)
     finished = [run for run in study.runs if run.finished]
     if not finished:
         return list(summary.lines)
@@ -33,7 +35,7 @@ def analyse_and_record(study: Study, record: Record, settings: dict[str, Any]) -
         verdicts = _verdicts(summary.runs)
         for run in finished:
             _label(record, run, verdicts.get(run.name, {}))
-            _add_picture(record, run)
+        _add_pictures(record, finished)
         holder = _attach_report(record, finished, summary.report.read_bytes())
         columns = [
             tag for tag in names.VERDICT_TAGS if any(tag in own for own in verdicts.values())
@@ -71,27 +73,28 @@ def _label(record: Record, run: StoredRun, verdict: dict[str, str]) -> None:
         record.set_tags(run.id, changed)
 
 
-def _add_picture(record: Record, run: StoredRun) -> None:
-    too_many = record.system.quick and int(run.params["index"]) >= QUICK_PICTURES
-    if too_many or PICTURE_TAG in run.tags or not hasattr(trajorg_analysis, "plot_tracks"):
-        return
-    with suppress(InputError):  # it has no tracks, or the report says why they cannot be read
-        record.add_files(run.id, _picture_files(run))
+def _add_pictures(record: Record, runs: list[StoredRun]) -> None:
+    """Of the runs that have none yet. The UI shows the WebP in its grid, and the PNG on a click."""
+    figure = Figure((PICTURE_INCHES, PICTURE_INCHES), dpi=100)
+    axes, canvas = figure.add_axes((0.02, 0.02, 0.96, 0.96)), FigureCanvasAgg(figure)
+    for run in runs:
+        too_many = record.system.quick and int(run.params["index"]) >= QUICK_PICTURES
+        if too_many or PICTURE_TAG in run.tags:
+            continue
+        axes.clear()
+        try:
+            plot_tracks(run, axes)
+        except InputError:  # it has no tracks, or the report says why they cannot be read
+            continue
+        axes.set_axis_off()
+        canvas.draw()
+        picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        png, webp = io.BytesIO(), io.BytesIO()
+        picture.save(png, "png")
+        picture.save(webp, "webp", method=0)
+        files = {f"{PICTURE}.png": png.getvalue(), f"{PICTURE}+compressed.webp": webp.getvalue()}
+        record.add_files(run.id, files)
         record.set_tags(run.id, {PICTURE_TAG: "True"})
-
-
-def _picture_files(run: StoredRun) -> dict[str, bytes]:
-    """The UI shows the WebP file in its grid of runs, and the PNG file on a click."""
-    from matplotlib.figure import Figure
-    from PIL import Image
-
-    figure = Figure((PICTURE_INCHES, PICTURE_INCHES), PICTURE_DPI)
-    axes = figure.add_axes((0.02, 0.02, 0.96, 0.96))
-    trajorg_analysis.plot_tracks(trajorg_analysis.sample_from_run(run), ax=axes)  # type: ignore[attr-defined]
-    png, webp = io.BytesIO(), io.BytesIO()
-    figure.savefig(png, format="png")
-    Image.open(png).save(webp, "webp", method=0)
-    return {f"{PICTURE}.png": png.getvalue(), f"{PICTURE}+compressed.webp": webp.getvalue()}
 
 
 def _attach_report(record: Record, runs: list[StoredRun], report: bytes) -> StoredRun:

@@ -5,7 +5,6 @@ import sys
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 
 from trajorg_analysis.studies.record_format import CONTENTS_TAG, FORMAT_TAG
 from trajorg_analysis.studies.store import read_study
@@ -15,7 +14,6 @@ from trajorg_rllib.study.config import Config, Run
 from trajorg_rllib.study.config_file import save_config
 from trajorg_rllib.study.contents import Contents
 from trajorg_rllib.study.dispatch import Workers, make_runs, open_storage, tasks_of
-from trajorg_rllib.study.findings import analyse_and_record
 from trajorg_rllib.study.folder import claim
 from trajorg_rllib.study.plan import make_plan
 from trajorg_rllib.study.record import Record, open_record
@@ -56,7 +54,8 @@ def carry_out(
         stack.enter_context(closing(workers))
         # A lone run has started by now, so these seconds of importing pass beside its own.
         record = stack.enter_context(open_record(folder, entries, config.system, contents))
-        resolve_name("trajorg_analysis:analyse")
+        from trajorg_rllib.study.findings import analyse_and_record
+
         for note in [*record.notes, *plan.notes]:
             print(note, file=sys.stderr)
         _note_contents(record, plan.finished, stored)

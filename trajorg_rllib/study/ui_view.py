@@ -35,6 +35,7 @@ PICTURE_GRID = {
 FIRST_METRICS = ("coverage", "overlap", "spreading", "reward")
 MOST_METRICS = 8
 COLUMN_PIXELS = 115
+WIDER_COLUMNS = {"tags.`strategy`": 160}
 
 
 def view_address(experiment_id: str) -> str:
@@ -65,17 +66,17 @@ def save_view(
 def _view(runs: Sequence[StoredRun], verdicts: Sequence[str]) -> dict[str, Any]:
     swept = dict.fromkeys(key for run in runs for key in run.swept)
     results = dict.fromkeys(name for run in runs for name in run.metrics)
-    metrics = sorted(results, key=lambda name: name not in FIRST_METRICS)[:MOST_METRICS]
+    first = [name for name in FIRST_METRICS if name in results]
+    metrics = list(dict.fromkeys([*first, *results]))[:MOST_METRICS]
     columns = [
-        *(f"tags.`{tag}`" for tag in verdicts),
+        *(f"tags.`{tag}`" for tag in verdicts if tag != "paper_cluster"),
         *(f"params.`{mlflow_name(key)}`" for key in swept),
         *(f"metrics.`{mlflow_name(name)}`" for name in metrics),
     ]
     return {
         "selectedColumns": columns,
         "columnOrder": columns,
-        "columnWidths": dict.fromkeys(columns, COLUMN_PIXELS),
-        "runsHiddenMode": "FIRST_20_RUNS",
+        "columnWidths": dict.fromkeys(columns, COLUMN_PIXELS) | WIDER_COLUMNS,
         "orderByKey": f"tags.`{verdicts[0]}`" if verdicts else "tags.`mlflow.runName`",
         "orderByAsc": True,
         "compareRunSections": [PICTURE_SECTION],

@@ -51,9 +51,16 @@ def test_the_papers_cut_stands_beside_the_groups_even_where_there_are_none():
     found = find_clusters(along(arc(np.pi / 2), 100, np.random.default_rng(0)))
     assert (found.k, found.clear, found.doubts) == (1, False, ["no valley parts the samples"])
     evidence = found.evidence
-    assert (evidence.best_silhouette, evidence.choice) == (2, "elbow")
-    assert found.paper_labels.max() == evidence.elbow > 2
+    assert found.paper_labels.max() == evidence.best_silhouette == 2
     assert len(evidence.stability) == 100
+
+
+def test_the_papers_rule_takes_the_elbow_where_the_silhouette_says_two():
+    evidence = find_clusters(
+        np.tile(np.linspace(0, 1, 200)[:, None], 3), {"max_clusters": 20}
+    ).evidence
+    assert (evidence.best_silhouette, evidence.choice) == (2, "elbow")
+    assert evidence.k == evidence.elbow > 2
 
 
 def test_a_set_k_is_kept_and_only_its_whole_groups_are_clear():

@@ -78,7 +78,7 @@ def is_unbridged(points: Floats, valley: Valley, grain: float) -> bool:
         reach = max(1.5 * width, np.sort(distance[side])[:neighbours][-1])
         near = distance <= reach
         depths = np.sort(np.abs(along[side & near] - edge))
-        scores.append(_side_score(depths, 0, 1, (inside & near).sum(), width, grain))
+        scores.append(_side_score(depths, 0, 1, (inside & near).sum(), width, grain, 0.0))
     return min(scores) >= min(LOCAL_SHARE * valley.score, LOCAL_SCORE)
 
 
@@ -124,28 +124,33 @@ def _best_stretch(along: Floats, grain: float) -> tuple[float, float, float]:
         for left in range(MIN_GROUP - 1, size - MIN_GROUP - inside, 1 + inside // 4):
             right = left + inside + 1
             width = along[right] - along[left]
-            score = _side_score(along, left, -1, inside, width, grain)
+            score = _side_score(along, left, -1, inside, width, grain, best)
             if score > best:
-                score = min(score, _side_score(along, right, 1, inside, width, grain))
+                score = min(score, _side_score(along, right, 1, inside, width, grain, best))
             if score > best:
                 best, low, high = score, along[left], along[right]
         inside = max(inside + 1, min(int(1.6 * inside), most_inside))
     return best, low, high
 
 
-@kernel
+@kernel(inline="always")
 def _side_score(
-    along: Floats, edge: int, way: int, inside: int, width: float, grain: float
+    along: Floats, edge: int, way: int, inside: int, width: float, grain: float, best: float
 ) -> float:
-    """The best score of the points from along[edge] on, to the left (`way` −1) or right (+1)."""
+    """The best score of the points from along[edge] on, to the left (`way` −1) or right (+1).
+
+    It is `best` if none is better.
+    """
     available = edge if way < 0 else len(along) - 1 - edge
     gaps, width = inside + 1, width / SHALLOW
-    best, k = 0.0, MIN_GROUP - 1
+    k = MIN_GROUP - 1
     while k <= available:
         length = max(abs(along[edge + way * k] - along[edge]), grain)
-        if k * width > gaps * length:
+        # A bound on the score spares most of the logarithms.
+        excess = k * width - gaps * length
+        if excess > 0 and excess**2 > 2 * best * gaps * length**2:
             density = (gaps + k) / (width + length)
             score = gaps * np.log(gaps / width / density) + k * np.log(k / length / density)
             best = max(best, score)
-        k = max(k + 1, min(int(1.5 * k), available))
+        k = max(k + 1, min(k + k // 2, available))
     return best

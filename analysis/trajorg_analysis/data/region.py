@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import ceil
 from typing import Any, Literal
 
@@ -153,12 +153,12 @@ class Region:
         """x0, y0, x1, y1, or for a box x0, y0, z0, x1, y1, z1."""
         return self.low + self.high
 
-    @property
+    @cached_property
     def length(self) -> float:
         """L, the longest side of the box around it."""
         return max(high - low for low, high in zip(self.low, self.high, strict=True))
 
-    @property
+    @cached_property
     def sides(self) -> Floats:
         """(dimensions,): the sides of the box around it, in L."""
         return self.normalise(self.high)

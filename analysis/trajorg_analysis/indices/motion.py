@@ -1,9 +1,10 @@
 """A sample laid out for measuring: all its points in one set of arrays, in units of L."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trajorg_analysis.arrays import Bools, Floats, Ints
 from trajorg_analysis.data.region import Region
@@ -40,24 +41,35 @@ class Motion:
                 f"{region.dimensions}. Use Region.box for three, and Region.rectangle for two."
             )
         self.region, self.tracks, self.members = region, tracks, len(tracks)
-        self.member = np.repeat(np.arange(len(tracks)), [len(track.t) for track in tracks])
         self.t = np.concatenate([track.t for track in tracks], dtype=np.float64)
         self.weights = np.concatenate([_weights(track, tracks) for track in tracks])
-        numbers = np.concatenate([track.episode for track in tracks])
-        self.episode_numbers = np.unique(numbers[np.flatnonzero(np.diff(numbers, prepend=np.nan))])
-        self.episodes = len(self.episode_numbers)
-        self.episode = self.episode_numbers.searchsorted(numbers)  # (points,), from 0
 
-        # Where each episode of each member starts and stops: (episodes, members) rows.
-        place = self.member * self.episodes + self.episode
-        edges = place.searchsorted(np.arange(self.members * self.episodes + 1))
-        self.starts = np.ascontiguousarray(edges[:-1].reshape(self.members, -1).T)
-        self.stops = np.ascontiguousarray(edges[1:].reshape(self.members, -1).T)
+        # The rows at which each episode of each member starts and stops: (episodes, members).
+        numbers = reduce(np.union1d, (track.episode[_new_episodes(track)] for track in tracks))
+        self.episodes = len(numbers)
+        self.starts, self.stops = np.empty((2, self.episodes, self.members), dtype=np.int64)
+        offset = 0
+        for member, track in enumerate(tracks):
+            self.starts[:, member] = offset + track.episode.searchsorted(numbers, "left")
+            self.stops[:, member] = offset + track.episode.searchsorted(numbers, "right")
+            offset += len(track.t)
 
         # (3,): the box's sides where it is periodic. In open space the next image is at infinity.
         self.periods = np.full(3, np.inf)
         if region.periodic:
             self.periods[: region.dimensions] = region.sides
+
+    @cached_property
+    def member(self) -> NDArray[np.int32]:
+        """(points,): whose each is, from 0."""
+        sizes = [len(track.t) for track in self.tracks]
+        return np.arange(self.members, dtype=np.int32).repeat(sizes)
+
+    @cached_property
+    def episode(self) -> NDArray[np.int32]:
+        """(points,): each one's episode, from 0."""
+        numbers = np.tile(np.arange(self.episodes, dtype=np.int32), self.members)
+        return numbers.repeat((self.stops - self.starts).T.ravel())
 
     def _recorded(self) -> Floats:
         return np.concatenate([track.positions for track in self.tracks], dtype=np.float64)
@@ -67,10 +79,12 @@ class Motion:
         positions = self._recorded()
         if self.region.comoving:
             positions -= self.frame_means(positions)[self.frame]
-        in_lengths = self.region.normalise(positions)
-        if self.region.periodic:
-            in_lengths %= self.region.sides
-        return in_space(in_lengths), self.region.contains(positions)
+        inside, xyz = self.region.contains(positions), in_space(positions)
+        for axis, (low, side) in enumerate(zip(self.region.low, self.region.sides, strict=True)):
+            xyz[axis] = (xyz[axis] - low) / self.region.length
+            if self.region.periodic:
+                xyz[axis] %= side
+        return xyz, inside
 
     @property
     def xyz(self) -> Floats:
@@ -108,8 +122,13 @@ class Motion:
         return np.diff(self.frame_edges)
 
     @cached_property
-    def frame_episode(self) -> Ints:
+    def frame_episode(self) -> NDArray[np.int32]:
         return self.episode[self.by_time[self.frame_edges[:-1]]]
+
+    @cached_property
+    def first_frames(self) -> Ints:
+        """(episodes + 1,): the frame at which each starts, and the number of frames."""
+        return self.frame_episode.searchsorted(np.arange(self.episodes + 1))
 
     @cached_property
     def interval(self) -> float:
@@ -164,11 +183,18 @@ class Motion:
         weights = self.frame_means(self.weights[:, None])[:, 0]
         return self._weighted_mean(values, weights, self.frame_episode)
 
-    def _weighted_mean(self, values: Floats, weights: Floats, episode: Ints) -> Floats:
+    def _weighted_mean(self, values: Floats, weights: Floats, episode: NDArray[np.int32]) -> Floats:
         known = ~np.isnan(values)
         totals = np.bincount(episode[known], (values * weights)[known], self.episodes)
         times = np.bincount(episode[known], weights[known], self.episodes)
         return totals / np.where(times > 0, times, np.nan)
+
+
+def _new_episodes(track: Track) -> Bools:
+    """(points,): which start an episode."""
+    is_new = np.ones(len(track.t), dtype=bool)
+    is_new[1:] = track.episode[1:] != track.episode[:-1]
+    return is_new
 
 
 def _weights(track: Track, all_tracks: tuple[Track, ...]) -> Floats:
@@ -181,7 +207,7 @@ def _intervals(track: Track) -> Floats:
     """(points,): the time that each stands for."""
     if track.weights is not None:
         return np.asarray(track.weights, dtype=np.float64)
-    gaps = np.diff(track.t)[np.diff(track.episode) == 0]
+    gaps = np.diff(track.t)[~_new_episodes(track)[1:]]
     return np.full(len(track.t), np.median(gaps) if len(gaps) else 1.0)
 
 

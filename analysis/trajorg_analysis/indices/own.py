@@ -41,7 +41,7 @@ class Frames:
 
 
 def frames_of(motion: Motion, episode: int) -> Frames:
-    first, stop = motion.frame_episode.searchsorted([episode, episode + 1])
+    first, stop = motion.first_frames[episode : episode + 2]
     rows = motion.by_time[motion.frame_edges[first] : motion.frame_edges[stop]]
     frame, member = motion.frame[rows] - first, motion.member[rows]
     dimensions = motion.region.dimensions

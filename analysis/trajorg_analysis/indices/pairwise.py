@@ -31,14 +31,13 @@ def neighbour_distance(motion: Motion, scales: Scales) -> Floats:
 
 def _mean_over_pairs(motion: Motion, vectors: Floats, what: int, radius: float = 0.0) -> Floats:
     """(episodes,): each pair's mean over its time, and then the mean of the pairs."""
-    rows = motion.by_time
-    first_frames = motion.frame_episode.searchsorted(np.arange(motion.episodes + 1))
     return _average_pairs(
-        vectors.take(rows, axis=1),
-        motion.member[rows],
-        motion.weights[rows],
+        np.ascontiguousarray(vectors),
+        motion.member,
+        motion.weights,
+        motion.by_time,
         motion.frame_edges,
-        first_frames,
+        motion.first_frames,
         np.empty((2, motion.members, motion.members)),
         motion.periods,
         what,
@@ -51,6 +50,7 @@ def _average_pairs(
     vectors: Floats,
     member: Ints,
     weights: Floats,
+    by_time: Ints,
     frame_edges: Ints,
     first_frames: Ints,
     scratch: Floats,
@@ -63,8 +63,9 @@ def _average_pairs(
     for episode in range(len(means)):
         scratch[:] = 0
         for frame in range(first_frames[episode], first_frames[episode + 1]):
-            for a in range(frame_edges[frame], frame_edges[frame + 1]):
-                for b in range(a + 1, frame_edges[frame + 1]):
+            for place in range(frame_edges[frame], frame_edges[frame + 1]):
+                for later in range(place + 1, frame_edges[frame + 1]):
+                    a, b = by_time[place], by_time[later]
                     value = _compare(vectors, a, b, periods, what, radius)
                     if not np.isnan(value):
                         weight = min(weights[a], weights[b])

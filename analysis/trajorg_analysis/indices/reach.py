@@ -34,15 +34,17 @@ def mutual_reach(
 
 
 def _reach_in_plane(first: Floats, second: Floats, radius: float) -> list[Bools]:
-    tracks = first / radius, second / radius
+    tracks = first, second
     reached = [np.zeros(len(track), dtype=bool) for track in tracks]
     for along, across in ((0, 1), (1, 0)):
         orders, sorted_tracks = [], []
         for track in tracks:
-            strip = np.floor(track[:, across] / STRIP)
+            strip = np.floor(track[:, across] / (STRIP * radius))
             order = np.lexsort((track[:, along], strip))
             orders.append(order)
-            sorted_tracks.append((strip[order], track[order, along], track[order, across]))
+            sorted_tracks.append(
+                (strip[order], track[order, along] / radius, track[order, across] / radius)
+            )
         for own in (0, 1):
             found = np.zeros(len(orders[own]), dtype=bool)
             _search_strips(*sorted_tracks[own], *sorted_tracks[1 - own], found)

@@ -94,10 +94,10 @@ def correlation_length(motion: Motion, scales: Scales) -> Floats:
 
     xyz = motion.xyz.take(motion.by_time, axis=1)
     fluctuations, weights = fluctuations[motion.by_time], motion.weights[motion.by_time]
-    first_frames = motion.frame_episode.searchsorted(np.arange(motion.episodes + 1))
     for episode, spacing in enumerate(neighbour_distance(motion, scales)):
         if spacing > 0:
-            edges = motion.frame_edges[first_frames[episode] : first_frames[episode + 1] + 1]
+            first, stop = motion.first_frames[episode : episode + 2]
+            edges = motion.frame_edges[first : stop + 1]
             bins = _bin_pairs(xyz, fluctuations, weights, edges, motion.periods, spacing / 2)
             time, distance, correlation = bins[bins[:, 0] > 0].T
             lengths[episode] = _first_zero(distance / time, correlation / time)

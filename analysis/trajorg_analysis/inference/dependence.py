@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trajorg_analysis.arrays import Floats, Ints
-from trajorg_analysis.data.samples import Sample
+from trajorg_analysis.data.samples import Sample, Track
 from trajorg_analysis.indices.motion import Motion
 
 LEVEL = 0.05
@@ -75,7 +75,9 @@ def rearrange(sample: Sample) -> Floats | None:
     region = replace(sample.region, comoving=False)
     found = []
     for first in range(0, min(len(sample.members) - 1, 2 * MAX_PAIRS), 2):
-        motion = Motion(replace(sample, members=sample.members[first : first + 2]), region)
+        motion = Motion(
+            replace(sample, members=_thinned(*sample.members[first : first + 2])), region
+        )
         both_present = motion.frame_edges[:-1][motion.present == 2]
         own, partner = motion.by_time[both_present], motion.by_time[both_present + 1]
         lengths = np.unique(motion.episode[own], return_counts=True)[1]
@@ -88,6 +90,15 @@ def rearrange(sample: Sample) -> Floats | None:
         found.append(_measure(motion, own[steps], partner[partner_steps]))
     alike = [values for values in found if len(values) == len(found[0])]
     return np.mean(alike, axis=0) if alike else None
+
+
+def _thinned(first: Track, second: Track) -> tuple[Track, Track]:
+    """Of a very long pair, evenly spaced moments serve as well, and take less memory."""
+    stride = len(first.t) // (10 * MAX_STEPS)
+    if stride < 2:
+        return first, second
+    first = first.take(slice(None, None, stride))
+    return first, second.take(np.isin(second.t, first.t))
 
 
 def _from_other_episodes(lengths: Ints) -> tuple[Ints, Ints]:

@@ -84,6 +84,11 @@ class Clustering:
         return int(self.groups.max())
 
     @property
+    def is_confounded(self) -> bool:
+        """Whether these groups may come from `confounded_by`, which has not been ruled out."""
+        return bool(self.confounded_by) and not self._ruled_out
+
+    @property
     def clear(self) -> bool:
         return not self.doubts
 
@@ -91,7 +96,7 @@ class Clustering:
     def doubts(self) -> list[str]:
         if len(self._rows) < MIN_SAMPLES:
             return [f"it takes {MIN_SAMPLES} samples to look for groups"]
-        if self.confounded_by and not self._ruled_out:
+        if self.is_confounded:
             return [
                 f"the groups differ in {listed(self.confounded_by)}, which may have made them: "
                 "measure with equalise=True"
@@ -107,7 +112,7 @@ class Clustering:
     @property
     def clear_clusters(self) -> list[int]:
         """The clusters that are one or more whole groups, and so have valleys all round."""
-        if self.group_count == 1 or self.k == 1 or (self.confounded_by and not self._ruled_out):
+        if self.group_count == 1 or self.k == 1 or self.is_confounded:
             return []
         grouped = self.groups > OUTLIER
         shares = pd.crosstab(self.labels[grouped], self.groups[grouped], normalize="columns")

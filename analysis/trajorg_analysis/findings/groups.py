@@ -94,7 +94,7 @@ def _arrangements(sources: Sources, rows: pd.Index) -> Iterator[Floats]:
     rng = np.random.default_rng(sources.settings.seed)
     seen: set[tuple[str, str]] = set()
     for row in rows[random_rows(MAX_REVISITED, len(rows), rng)]:
-        sample, (scene, _) = sources.sample(row), sources.places[row]
+        sample, (scene, _) = sources.tracks(row), sources.places[row]
         members = {(scene.name, track.name) for track in sample.members if track.name}
         if not members & seen and (values := rearrange(sample)) is not None:
             seen |= members

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from math import comb, erfc, sqrt
+from math import comb, erfc, exp, lgamma, sqrt
 from typing import Any
 
 import numpy as np
@@ -170,9 +170,14 @@ def _effect(
         row["effect"] = np.corrcoef(score_ranks, value_ranks)[0, 1]
     else:
         row["effect"] = 2 * value_ranks[score_ranks > 0].sum() / (len(first) * len(second))
-        if len(units) <= MAX_PERMUTED:
-            row["least_p"] = (1 + (len(first) == len(second))) / comb(len(units), len(first))
+    row["least_p"] = _least_p(units["score"].value_counts().sort_index().tolist())
     return row | {"p_raw": _permutation_p(score_ranks, value_ranks, rng)}
+
+
+def _least_p(counts: list[int]) -> float:
+    """That of a perfect order, for levels of these sizes. Its reverse may be as extreme."""
+    log_orders = lgamma(sum(counts) + 1) - sum(lgamma(count + 1) for count in counts)
+    return (2 if counts == counts[::-1] else 1) * exp(-log_orders)
 
 
 def _permutation_p(score_ranks: Floats, value_ranks: Floats, rng: np.random.Generator) -> float:

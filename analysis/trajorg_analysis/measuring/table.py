@@ -124,7 +124,7 @@ def measure_again(
     indices = [find_index(wanted) for wanted in settings.indices]
     values = {}
     for row in rows:
-        sample = sources.sample(row)
+        sample = sources.tracks(row)
         assert sample.region is not None
         motion = Motion(equalised(sample, footing) if footing else sample, sample.region)
         values[row] = measure_indices(motion, indices, _scales(sources, row, settings))

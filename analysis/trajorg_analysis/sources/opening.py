@@ -13,7 +13,7 @@ from trajorg_analysis.errors import InputError
 from trajorg_analysis.settings.analysis import AnalysisSettings, as_settings
 from trajorg_analysis.settings.validation import validate
 from trajorg_analysis.sources.analysis_folder import is_analysis, read_analysis
-from trajorg_analysis.sources.study_scenes import RunSamples, scenes_from_studies
+from trajorg_analysis.sources.study_scenes import RunSamples, scenes_from_studies, tracks_of_run
 from trajorg_analysis.studies.merge import merge_studies
 from trajorg_analysis.studies.record_format import STUDY_FILE
 from trajorg_analysis.studies.store import read_study
@@ -43,6 +43,12 @@ class Sources:
         """With its region. A run is read from its files each time."""
         scene, number = self.places[row]
         return scene.placed(number)
+
+    def tracks(self, row: int) -> Sample:
+        """The same, but a run comes without its results and its training, which is quicker."""
+        run, (scene, _) = self.run(row), self.places[row]
+        sample = tracks_of_run(run) if run else self.sample(row)
+        return replace(sample, region=sample.region or scene.region)
 
     def run(self, row: int) -> StoredRun | None:
         scene, number = self.places[row]

@@ -48,13 +48,7 @@ def sample_from_run(run: StoredRun) -> Sample:
     --------
     >>> plot_tracks(sample_from_run(read_study("out/quickstart").runs[0]))
     """
-    traits = traits_of(_system_of(run))
-    sample = Sample(run.name, ())
-    # A run with a region has made tracks, so their absence is then an error.
-    if traits.region(run) or run.has(TRAJECTORIES):
-        points = run.table(TRAJECTORIES)
-        if "id" not in points or points["id"].nunique() > 1:
-            sample = sample_from_table(run.name, points)
+    traits, sample = traits_of(_system_of(run)), tracks_of_run(run)
     results = traits.results(run, sample)
     columns = {name: results.pop(name) for name in traits.conditions if name in results}
     seed = run.params.get("seed", "")
@@ -62,10 +56,20 @@ def sample_from_run(run: StoredRun) -> Sample:
         sample,
         columns=columns,
         results={"seed": int(seed) if seed.isdecimal() else None} | results,
-        region=traits.region(run),
         training_rewards=_training_rewards(run),
         emergence=run.table(EMERGENCE) if run.has(EMERGENCE) else None,
     )
+
+
+def tracks_of_run(run: StoredRun) -> Sample:
+    """Its members and its region alone, which are quicker to read than the whole sample."""
+    region = traits_of(_system_of(run)).region(run)
+    # A run with a region has made tracks, so their absence is then an error.
+    if region or run.has(TRAJECTORIES):
+        points = run.table(TRAJECTORIES)
+        if "id" not in points or points["id"].nunique() > 1:
+            return sample_from_table(run.name, points, region=region)
+    return Sample(run.name, (), region=region)
 
 
 def _training_rewards(run: StoredRun) -> Any:

@@ -23,15 +23,11 @@ class Groups:
     labels: Ints  # (samples,): from 1, or OUTLIER
     p_values: list[float]  # of each valley; the first parts the whole cloud
 
-    @property
-    def count(self) -> int:
-        return len(self.p_values) + 1
-
 
 def find_groups(points: Floats, grain: float, draws: int, seed: int) -> Groups:
     """Split points (samples, dimensions) at a valley, and then each half, while there is one."""
     rng = np.random.default_rng(seed)
-    labels = np.empty(len(points), dtype=np.int64)
+    labels = np.full(len(points), OUTLIER)
     unsplit, p_values, groups = [np.arange(len(points))], [], 0
     while unsplit:
         rows = unsplit.pop()
@@ -42,10 +38,14 @@ def find_groups(points: Floats, grain: float, draws: int, seed: int) -> Groups:
             beyond = valley.is_beyond(points[rows])
             unsplit += [rows[beyond], rows[~beyond]]
             p_values.append(p_value)
-        else:
+            continue
+        core = rows[~_is_outlier(points[rows], grain)]
+        if len(core) >= min(MIN_GROUP, len(points)):
             groups += 1
-            labels[rows] = np.where(_is_outlier(points[rows], grain), OUTLIER, groups)
-    return Groups(labels, p_values)
+            labels[core] = groups
+    if groups == 0:
+        labels[:] = 1
+    return Groups(labels, p_values if groups > 1 else [])
 
 
 def _best_valley(points: Floats, grain: float) -> Valley | None:
@@ -62,11 +62,10 @@ def _share_as_deep(
 
     The drawing stops as soon as the verdict is plain.
     """
-    variances = np.linalg.eigvalsh(np.atleast_2d(np.cov(points.T))).clip(0)
-    sides = np.sqrt(12 * variances)
+    extents = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
     as_deep, deepest = 1, 0.0  # the cloud itself counts
     for draw in range(1, draws + 1):
-        box_score = search_valleys(sides * rng.random(points.shape), grain)[0].score
+        box_score = search_valleys(_even_box(len(points), extents, rng), grain)[0].score
         as_deep += box_score >= score
         deepest = max(deepest, box_score)
         if as_deep > VALLEY_LEVEL * (draws + 1):
@@ -76,13 +75,21 @@ def _share_as_deep(
     return as_deep / (draws + 1)
 
 
+def _even_box(size: int, extents: Floats, rng: np.random.Generator) -> Floats:
+    """Random points with exactly that scatter along their axes, as the cloud has along its own."""
+    box = rng.random((size, len(extents)))
+    left, _, right = np.linalg.svd(box - box.mean(axis=0), full_matrices=False)
+    return left @ right * extents
+
+
 def _is_outlier(points: Floats, grain: float) -> Bools:
     """Which points of a group lie apart from it, alone or with too few others to be a group."""
-    if len(points) <= MIN_GROUP:
+    if len(points) < MIN_GROUP:
         return np.zeros(len(points), dtype=bool)
     from scipy.spatial import KDTree
 
-    spacing = np.median(KDTree(points).query(points, [MIN_GROUP])[0])
+    neighbour = min(MIN_GROUP - 1, (len(points) - 1) // 2)  # the third nearest, unless few
+    spacing = np.median(KDTree(points).query(points, [1 + neighbour])[0])
     tree = build_tree(points, "single")
     count = 1 + int((tree[:, 2] > OUTLIER_SPACINGS * max(spacing, grain)).sum())
     pieces = cut_tree(tree, count)

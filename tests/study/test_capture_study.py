@@ -1,7 +1,7 @@
 import json
 import shutil
 import signal
-import subprocess
+from subprocess import PIPE
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from study_tools import (
     client_of,
     contents,
     family,
-    listening_on,
     started,
     wait_for,
 )
@@ -71,27 +70,24 @@ def test_a_loaded_policy_replays_the_test_episodes_exactly(study):
             assert (env.arena.positions[:, 0] == frame[["x", "y"]].to_numpy()).all()
 
 
-def test_an_interrupted_sweep_ends_like_one_left_alone(study, tmp_path):
-    arguments = ["capture", *SMALL, "--out", tmp_path / "out", "--cpus", "1"]
+def test_an_interrupted_lone_run_ends_like_a_trial_left_alone(study, tmp_path):
+    out, only_one = tmp_path / "out", [*SMALL, "arena.mode=competitive"]
 
     def checkpoints():
-        return {(path, path.stat().st_mtime) for path in tmp_path.glob("out/checkpoints/*.even")}
+        return {(path, path.stat().st_mtime) for path in out.glob("checkpoints/*.*")}
 
-    with started(*TRAJORG, "run", *arguments, stderr=subprocess.PIPE) as process:
+    with started(*TRAJORG, "run", "capture", *only_one, "--out", out, stderr=PIPE) as process:
         wait_for(checkpoints)
-        assert listening_on(process) == {"127.0.0.1"}
-        with pytest.raises(InputError, match="another trajorg run"):
-            run_study("capture", tmp_path / "out", SMALL)
         members = family(process)
         process.send_signal(signal.SIGINT)
+        assert len(members) == 2  # and so no Ray
         assert process.wait(30) == 130
         assert b"Traceback" not in process.stderr.read()
         wait_for(lambda: not any(map(alive, members)), 10)
-    before = checkpoints()
-    with started(*TRAJORG, "run", *arguments):  # leaving the block kills all its processes
-        wait_for(lambda: checkpoints() - before)
-    assert not run_study("capture", tmp_path / "out", SMALL).failures
-    np.testing.assert_equal(contents(tmp_path / "out"), contents(study))
+    assert checkpoints()
+    assert not run_study("capture", out, only_one).failures
+    name = "mode=competitive,run=0"
+    np.testing.assert_equal(contents(out), {name: contents(study)[name]})
 
 
 def test_a_moved_study_grows(study, tmp_path):
@@ -123,3 +119,16 @@ def test_a_change_that_would_mix_unlike_runs_is_refused(study, change, message):
 def test_training_that_turns_nan_fails_with_that_cause(ray_started, tmp_path):
     result = run_study("capture", tmp_path, ["ppo.episodes=500", "ppo.lr=1e30"])
     assert "turned NaN" in result.failures["run=0"]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        ["ppo.buffer=1048576", "ppo.arenas=1048576", "arena.targets=1000"],
+        ["ppo.buffer=1048576", "sweep.ppo.arenas=[32, 1048576]", "arena.targets=1000"],
+    ],
+)
+def test_a_run_that_would_not_fit_is_refused_before_anything_is_written(changes, tmp_path):
+    with pytest.raises(InputError, match="over the limit"):
+        run_study("capture", tmp_path / "out", changes)
+    assert not list(tmp_path.iterdir())

@@ -118,11 +118,13 @@ def test_a_study_that_was_killed_goes_on_from_its_checkpoint(system, release, ol
     assert runs.keys() == left_alone.keys() == ids(folder).keys()
     resumed = runs[interrupted.name]
     assert resumed.id == interrupted.id and resumed.version.startswith("0.1.0 then ")
-    curves, expected = (run.table("curves") for run in (resumed, left_alone[resumed.name]))
-    pd.testing.assert_frame_equal(curves[expected.columns].head(1), expected.head(1))
-    assert not curves[expected.columns].isna().any().any()
+    for table in ("trajectories", "curves"):
+        found, expected = (run.table(table) for run in (resumed, left_alone[resumed.name]))
+        pd.testing.assert_frame_equal(
+            found[expected.columns], expected, check_exact=True, check_dtype=False
+        )
     history = client_of(folder).get_metric_history(resumed.id, f"train/{expected.columns[1]}")
-    assert sorted(point.step for point in history) == list(curves["step"])
+    assert sorted(point.step for point in history) == list(expected["step"])
 
 
 def test_an_analysis_folder_is_still_a_source(release, old_study, tmp_path):

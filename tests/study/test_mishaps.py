@@ -24,6 +24,7 @@ from study_tools import (
     fetch,
     free_port,
     ids,
+    listening_on,
     started,
     wait_for,
 )
@@ -32,8 +33,9 @@ from trajorg_rllib import run_study
 from trajorg_rllib.study import lone_run, recorder
 from trajorg_rllib.study.config import load_config
 from trajorg_rllib.study.contents import Contents
-from trajorg_rllib.study.executor import RunExecutor, Task
+from trajorg_rllib.study.executor import RunExecutor
 from trajorg_rllib.study.storage import Storage, shown_location, study_location
+from trajorg_rllib.study.task import Task
 from trajorg_rllib.study.viewer import QUIET
 
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -169,7 +171,8 @@ def test_a_lone_run_goes_on_after_a_death_and_gives_up_after_the_last(tmp_path, 
     diary, ends = tmp_path / "diary", {}
     for fault in ("die", "die always"):
         config = TOY | {"toy": {"diary": str(diary)}, "sweep": {"toy.fault": [fault]}}
-        process = lone_run.LoneRun(executor_of(load_config(config).runs[0], tmp_path).task)
+        process = lone_run.LoneWorker()
+        process.start(executor_of(load_config(config).runs[0], tmp_path).task)
         *_, ends[fault] = process
         process.close()
     assert ends["die"].finished and "exit status was -9" in ends["die always"].error
@@ -182,6 +185,7 @@ def test_a_lone_run_goes_on_after_a_death_and_gives_up_after_the_last(tmp_path, 
     [
         (signal.SIGTERM, True, 20_000),  # as Slurm ends a job, here of the most runs that we allow
         (signal.SIGHUP, False, 1),
+        pytest.param(signal.SIGINT, True, 2, marks=pytest.mark.long),
         pytest.param(signal.SIGTERM, False, 2, marks=pytest.mark.long),
         pytest.param(signal.SIGHUP, True, 2, marks=pytest.mark.long),
     ],
@@ -198,6 +202,9 @@ def test_a_signal_stops_a_study_as_ctrl_c_does(number, whole_group, seeds, tmp_p
         words = " ".join(word for member in members for word in member.cmdline())
         ray_folders = set(re.findall(r"/tmp/trajorg-\w+", words))
         assert len(ray_folders) == (seeds > 1)
+        assert listening_on(process) == ({"127.0.0.1"} if seeds > 1 else set())
+        with pytest.raises(InputError, match="another trajorg run"):
+            run_study(QUICK, out)
         (os.killpg if whole_group else os.kill)(process.pid, number)
         assert process.wait(60) == 130
         said = process.stderr.read().decode().removeprefix(f"Runs: {seeds}\n")

@@ -177,12 +177,9 @@ def _study_of_namesakes(source: str) -> str | None:
 
 
 def _weights_digest(source: str, run_name: str | None) -> str:
-    from trajorg_analysis.studies.lookup import find_run
+    from trajorg_rllib.policies.stored import weights_file
 
-    file = Path(source)
-    if not file.is_file():
-        file = find_run(file, run_name).artifact(record_format.WEIGHTS_FILE)
-    return _digest(file.read_bytes())
+    return _digest(weights_file(source, run_name).read_bytes())
 
 
 def _digest(content: bytes) -> str:

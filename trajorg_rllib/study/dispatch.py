@@ -3,48 +3,49 @@
 import errno
 import math
 import os
-import sys
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.studies import record_format
 from trajorg_rllib.study.config import Config, Run
 from trajorg_rllib.study.contents import Contents
-from trajorg_rllib.study.executor import RunExecutor, RunStatus, Task
+from trajorg_rllib.study.executor import RunExecutor
 from trajorg_rllib.study.folder import StudyFolder
-from trajorg_rllib.study.lone_run import LoneRun
+from trajorg_rllib.study.lone_run import LoneWorker, is_lone
 from trajorg_rllib.study.plan import Plan
 from trajorg_rllib.study.progress import SweepProgress
 from trajorg_rllib.study.ray_session import ray_session
 from trajorg_rllib.study.record import Record
 from trajorg_rllib.study.recorder import BackgroundRecorder
 from trajorg_rllib.study.storage import Storage, shown_location, study_location
+from trajorg_rllib.study.system import System
+from trajorg_rllib.study.task import RunStatus, Task
 
 OnStatus = Callable[[Run, RunStatus], None]
 
 
-@dataclass
 class Workers:
     """What makes the runs: this process if they are quick, one other for a lone run, or Tune."""
 
-    tasks: list[Task]
-    quick: bool
-    cpus: int | None
-    address: str | None
+    def __init__(self, system: System, cpus: int | None, address: str | None, lone: LoneWorker):
+        self.system, self.cpus, self.address, self.lone = system, cpus, address, lone
 
-    def __post_init__(self) -> None:
-        has_ray = self.address or ("ray" in sys.modules and sys.modules["ray"].is_initialized())
-        alone = len(self.tasks) == 1 and self.tasks[0].run.cores == 1
-        self._lone = LoneRun(self.tasks[0]) if alone and not self.quick and not has_ray else None
+    def begin(self, tasks: list[Task]) -> None:
+        """A lone run starts at once. Others wait for `work`."""
+        self.tasks = tasks
+        self.is_lone = is_lone([task.run for task in tasks], self.system, self.address)
+        if self.is_lone:
+            self.lone.start(tasks[0])
+        else:
+            self.lone.close()
 
     def work(self, on_status: OnStatus, contents: Contents) -> None:
-        if self._lone:
-            for status in self._lone:
-                on_status(self._lone.task.run, status)
-            self.close()
-        elif self.quick:
+        """Returns when every run has ended."""
+        if self.is_lone:
+            for status in self.lone:
+                on_status(self.tasks[0].run, status)
+        elif self.system.quick:
             for task in self.tasks:
                 on_status(task.run, RunExecutor(task, contents).step())
         elif self.tasks:
@@ -52,10 +53,6 @@ class Workers:
                 from trajorg_rllib.study.sweep import sweep
 
                 sweep(self.tasks, on_status, local=not self.address)
-
-    def close(self) -> None:
-        if self._lone:
-            self._lone.close()
 
 
 def tasks_of(plan: Plan, config: Config, storage: Storage, contents: Contents) -> list[Task]:

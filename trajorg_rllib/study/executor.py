@@ -2,50 +2,20 @@
 
 import platform
 import time
-from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from typing import Any
 
 from trajorg_analysis.studies.record_format import VERSION_TAG_PREFIX
-from trajorg_rllib.study.config import Run
 from trajorg_rllib.study.contents import Contents, exact_version
 from trajorg_rllib.study.results import describe_error, final_result
 from trajorg_rllib.study.stopping import is_disk_full
 from trajorg_rllib.study.storage import Storage
 from trajorg_rllib.study.system import Job, find_system
+from trajorg_rllib.study.task import RunStatus, Task
 
 PACKAGES = ("ray", "torch", "numba", "numpy", "mlflow")
-RETRIES = 8  # of a run whose process or node died; it goes on from its last checkpoint
-GC_THRESHOLDS = 100_000, 20, 100  # at Python's own, collecting takes half of torch's import
 FORMAT_1_VERSION = "0.1.0"  # its checkpoints do not say who made them
-
-
-@dataclass(frozen=True)
-class Task:
-    """All that a process needs to make one run."""
-
-    run: Run
-    contents: dict[str, str]  # the digests of its plug-ins and weights, as the driver found them
-    storage: str  # a `Storage`'s location
-    checkpoint_seconds: float
-
-
-@dataclass(frozen=True)
-class RunStatus:
-    progress: float = 0.0
-    curves: list[dict[str, float]] = field(default_factory=list)
-    finished: bool = False  # its result is in the storage
-    error: str | None = None
-    disk_full: bool = False  # no fault of the run's, and the end of all of them
-
-    @property
-    def ended(self) -> bool:
-        return self.finished or self.disk_full or self.error is not None
-
-
-def died_too_often(cause: str) -> RunStatus:
-    return RunStatus(error=f"its process died {RETRIES + 1} times. {cause}")
 
 
 class RunExecutor:
@@ -79,12 +49,14 @@ class RunExecutor:
 
     def _step(self) -> RunStatus:
         job = self.job or self._resume()
-        start = time.monotonic()
+        seconds = 0.0
         while job.progress < 1:
+            start = time.monotonic()
             job.advance()
-            if time.monotonic() - start >= self.task.checkpoint_seconds:
+            seconds += time.monotonic() - start
+            if seconds >= self.task.checkpoint_seconds:
                 break
-        self.train_seconds += time.monotonic() - start
+        self.train_seconds += seconds
         if job.progress < 1:
             self._save_checkpoint(job)
             return RunStatus(job.progress, job.curves())
@@ -118,7 +90,7 @@ class RunExecutor:
         self._check_contents()
         system = find_system(self.run.system)
         settings = system.settings.model_validate(self.run.settings)
-        job = self.job = system.start(settings, self.run.seed)
+        job = self.job = system.start(settings, self.run.seed, self.run.name)
         self.checkpoints, state = self.storage.last_checkpoint(self.run.name)
         if state is not None and is_from(state, self.task.contents):
             job.set_state(state["job"])

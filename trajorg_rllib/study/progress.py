@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from trajorg_rllib.study.config import Run
-from trajorg_rllib.study.executor import RunStatus
+from trajorg_rllib.study.task import RunStatus
 
 LOG_SECONDS = 20.0  # between lines, when standard error is not a terminal
 

@@ -4,10 +4,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from trajorg_rllib.study.config import Run
-from trajorg_rllib.study.executor import RunStatus
 from trajorg_rllib.study.record import Record
 from trajorg_rllib.study.stopping import is_disk_full
 from trajorg_rllib.study.storage import Storage
+from trajorg_rllib.study.task import RunStatus
 
 RETRY_SECONDS = 3.0
 LAST_TRIES = 5  # once all runs have ended

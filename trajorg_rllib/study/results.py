@@ -15,8 +15,6 @@ from trajorg_rllib.study.config import Run
 from trajorg_rllib.systems.base import Job, Outcome
 from trajorg_rllib.systems.indices import as_region, paper_indices
 
-NOTES_TAG = "trajorg.notes"
-
 
 def final_result(run: Run, job: Job, train_seconds: float) -> dict[str, Any]:
     """The run's final metrics, tags, curves and artifact files."""
@@ -32,7 +30,7 @@ def stored_outcome(
         metrics |= paper_indices(tables.get(record_format.TRAJECTORIES), region)
         tags[record_format.REGION_TAG] = json.dumps(region.to_record())
     if outcome.notes:
-        tags[NOTES_TAG] = " ".join(outcome.notes)
+        tags[record_format.NOTES_TAG] = " ".join(outcome.notes)
     if curves:
         metrics["train_seconds"] = train_seconds
         tables[record_format.CURVES] = pd.DataFrame(curves)

@@ -1,12 +1,14 @@
 """A whole study, from its config to its report. Light to import."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from trajorg_analysis.errors import InputError
 from trajorg_rllib.study.config import load_config
+from trajorg_rllib.study.lone_run import LoneWorker, is_lone
 from trajorg_rllib.study.shards import Shard
 from trajorg_rllib.study.stopping import is_disk_full, signals_as_ctrl_c
 
@@ -46,13 +48,16 @@ def run_study(
     loaded = load_config(config, overrides)
     if address and cpus:
         raise InputError("--cpus limits a local run; a cluster at --address has its own cores")
-    # Imported late, so that a bad config is refused at once.
-    from trajorg_rllib.study.steps import Places, carry_out
-
-    places = Places(Path(out), cpus, address, storage, tracking_uri)
+    runs = share.share(loaded.runs) if share else loaded.runs
     try:
-        with signals_as_ctrl_c():
-            return StudyResult(*carry_out(loaded, share, places))
+        with signals_as_ctrl_c(), closing(LoneWorker()) as lone:
+            if is_lone(runs, loaded.system, address):
+                lone.warm_up(runs[0])
+            # Imported late, so that a bad config is refused at once.
+            from trajorg_rllib.study.steps import Places, carry_out
+
+            places = Places(Path(out), cpus, address, storage, tracking_uri)
+            return StudyResult(*carry_out(loaded, share, places, lone))
     except Exception as error:
         if not is_disk_full(error):
             raise

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,9 @@ from trajorg_rllib.study.config_file import save_config
 from trajorg_rllib.study.contents import Contents
 from trajorg_rllib.study.dispatch import Workers, make_runs, open_storage, tasks_of
 from trajorg_rllib.study.folder import claim
+from trajorg_rllib.study.lone_run import LoneWorker
 from trajorg_rllib.study.plan import make_plan
+from trajorg_rllib.study.precheck import try_settings
 from trajorg_rllib.study.record import Record, open_record
 from trajorg_rllib.study.shards import Shard
 
@@ -32,9 +34,10 @@ class Places:
 
 
 def carry_out(
-    config: Config, shard: Shard | None, places: Places
+    config: Config, shard: Shard | None, places: Places, lone: LoneWorker
 ) -> tuple[list[str], dict[str, str]]:
     """Gives what the analysis found, and the causes of the runs that failed."""
+    _say(try_settings(config, local=not places.address))
     contents = Contents()
     for run in config.runs:  # weights that cannot be read are refused before anything is written
         contents.of(run)
@@ -49,15 +52,14 @@ def carry_out(
 
         storage = open_storage(folder, places.storage)
         plan = make_plan(shard.share(runs) if shard else runs, stored, folder, storage, contents)
-        tasks = tasks_of(plan, config, storage, contents)
-        workers = Workers(tasks, config.system.quick, places.cpus, places.address)
-        stack.enter_context(closing(workers))
+        workers = Workers(config.system, places.cpus, places.address, lone)
+        stack.callback(lone.close)  # before the folder is let go
+        workers.begin(tasks_of(plan, config, storage, contents))
         # A lone run has started by now, so these seconds of importing pass beside its own.
         record = stack.enter_context(open_record(folder, entries, config.system, contents))
         from trajorg_rllib.study.findings import analyse_and_record
 
-        for note in [*record.notes, *plan.notes]:
-            print(note, file=sys.stderr)
+        _say([*record.notes, *plan.notes])
         _note_contents(record, plan.finished, stored)
         failures = make_runs(plan, workers, record, storage)
 
@@ -65,6 +67,11 @@ def carry_out(
         if not study.runs:
             return [f"Shard {shard} has no runs: the study has only {len(runs)}."], failures
         return analyse_and_record(study, record, config.values["analysis"]), failures
+
+
+def _say(notes: list[str]) -> None:
+    for note in notes:
+        print(note, file=sys.stderr)
 
 
 def _besides(runs: list[Run], stored: list[StoredRun]) -> list[StoredRun]:

@@ -14,14 +14,8 @@ from ray import tune
 
 from trajorg_rllib.study.config import Run
 from trajorg_rllib.study.contents import Contents
-from trajorg_rllib.study.executor import (
-    GC_THRESHOLDS,
-    RETRIES,
-    RunExecutor,
-    RunStatus,
-    Task,
-    died_too_often,
-)
+from trajorg_rllib.study.executor import RunExecutor
+from trajorg_rllib.study.task import GC_THRESHOLDS, RETRIES, RunStatus, Task, died_too_often
 
 WAITING_ON_A_CLUSTER = 200  # trials, for which its autoscaler asks for nodes in one step
 # The study keeps its own record and checkpoints, so Tune's are so much idle work.

@@ -27,6 +27,7 @@ KIND_TAG = "trajorg.kind"  # "pair" or "flock": which analysis applies
 SWEPT_TAG = "trajorg.swept"  # JSON: dotted key to value
 REGION_TAG = "trajorg.region"  # JSON of Region.to_record(); in format 1, [x0, y0, x1, y1]
 ERROR_TAG = "trajorg.error"
+NOTES_TAG = "trajorg.notes"  # sentences from the system, such as that a slower path trained it
 VERSION_TAG_PREFIX = "version."  # then a package; trajorg's own ends in a digest of its code
 SHOWN_NAME_TAG = "mlflow.runName"  # the name in the MLflow UI, which the user may change
 

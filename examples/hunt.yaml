@@ -2,7 +2,7 @@
 system: my_lab.hunt:Hunt
 seeds: 4
 sweep:
-  arena.predator_speed: [0.015, 0.03, 0.06]
+  arena.predator_speed: [0.02, 0.04, 0.06]
 ppo:
   episodes: 6000
   policies:

@@ -88,6 +88,13 @@ class Script(BatchedArena):
         self.terminated[...] = (self.episodes > 1) & (self.observations[0, :, 0] == 2)
 
 
+class BreaksLate(Script):
+    def step(self, actions):
+        super().step(actions)
+        if self.episodes.max() > 20:
+            raise KeyError("late")
+
+
 class Sine(ActorCritic):
     def activate(self, x):
         return torch.sin(3 * x)

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from toy_arenas import finish, start
 from trajorg_analysis import read_study
 from trajorg_rllib import FlockEnv, load_policy, run_study
 
@@ -39,6 +41,26 @@ def test_an_own_arena_is_swept_trained_and_analysed(ray_started, tmp_path):
     assert spreading[0.1] < 0.2 and spreading[0.6] > 0.4
 
 
+def test_the_hunt_fits_on_a_page_and_a_fast_predator_catches_its_prey(ray_started):
+    assert len((EXAMPLES / "my_lab/hunt.py").read_text().splitlines()) < 80
+    quick = "ppo.episodes=1000", "ppo.lr=2e-3", "ppo.minibatch=256", "test.rounds=0"
+    outcome = finish(start(EXAMPLES / "hunt.yaml", "arena.predator_speed=0.08", *quick))
+    assert outcome.metrics["caught"] > 1.5 and outcome.region.periodic
+    assert outcome.metrics["reward_predator"] > 0 > outcome.metrics["reward_prey_0"]
+
+
+@pytest.mark.long
+def test_each_run_goes_on_from_its_namesake(ray_started, tmp_path):
+    small = ["seeds=2", "ppo.episodes=60", "test.episodes=2", "test.rounds=0"]
+    assert not run_study("capture", tmp_path / "first", small).failures
+    more = [*small, f"ppo.weights={tmp_path / 'first'}", "ppo.lr=1e-6", "arena.targets=20"]
+    assert not run_study("capture", tmp_path / "more", more).failures
+    for name in ("run=0", "run=1"):
+        first, then = (load_policy(tmp_path / study, name)[0].arrays for study in ("first", "more"))
+        assert 0 < abs(then["actor.weight0"] - first["actor.weight0"]).max() < 1e-2
+
+
+@pytest.mark.long
 def test_capture_env_trains_under_stock_sac(ray_started):
     result = runpy.run_path(str(EXAMPLES / "stock_sac.py"))["train"](1)
     assert all(np.isfinite(result["learners"][f"agent_{n}"]["qf_loss"]) for n in range(2))

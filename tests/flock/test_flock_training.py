@@ -161,6 +161,7 @@ def test_baselines_start_from_the_policys_scenes():
     )
 
 
+@pytest.mark.long
 def test_flock_env_trains_under_stock_dqn():
     stock = (
         DQNConfig()

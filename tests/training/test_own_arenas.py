@@ -56,7 +56,7 @@ def with_spaces(observation_space, action_space):
         ({"fault": lambda a: setattr(a, "rewards", a.rewards.T)}, "`rewards` should be an array"),
         ({"fault": lambda a: setattr(a, "terminated", a.episodes)}, "should hold booleans"),
         ({"fault": lambda a: a.observations.fill(np.nan)}, "`observations` holds NaN"),
-        ({"fault": lambda a: a.positions.fill(3)}, r"at \[3.0, 3.0\], outside Region.rectangle"),
+        ({"fault": lambda a: a.positions.fill(3)}, r"at \[3.0, 3.0\], outside the unit square"),
         ({"fault": lambda a: 1 / 0}, r"ZeroDivisionError.*test_own_arenas.py, line \d+"),
         ({"fault": never_end}, "has not ended after 10,000 steps"),
         ({"fault": count_in_python}, "would not resume"),
@@ -84,6 +84,7 @@ def test_a_faulty_arena_is_refused_with_the_cause(own, fault, cause):
         (SIGNAL, "ppo.policies=shared;arena.actions=unlike", "hawk and dove_0 cannot share"),
         (SIGNAL, "ppo.turns=[hawk, owl]", "ppo.turns: owl cannot take turns"),
         (SIGNAL, "ppo.module=math:pi", "ppo.module: should name a subclass"),
+        (SIGNAL, "arena.actions=choice;ppo.initial_log_std=-1", "ppo.initial_log_std"),
         (SIGNAL, "algorithm=dqn", "dqn needs discrete actions"),
         (SIGNAL, "dqn.lr=0.1", "dqn.lr is set, but algorithm is ppo"),
         ("capture", "ppo.buffer=1048576;ppo.arenas=1048576;arena.targets=1000", "GB.*ppo.arenas"),
@@ -106,11 +107,20 @@ def test_an_arena_is_checked_without_ray_or_torch():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def test_an_error_late_in_training_names_the_users_file_and_line(ray_started, own):
-    job = start(own(lambda arena: arena.episodes.max() < 20 or {}["late"]))
+@pytest.mark.long
+def test_an_error_in_a_remote_runner_names_the_users_file_and_line(ray_started):
+    job = start({"system": "toy_arenas:BreaksLate"}, "ppo.env_runners=1")
+    with pytest.raises(RuntimeError, match=r"KeyError: 'late' \(.*toy_arenas.py, line"):
+        finish(job)
+
+
+def test_an_error_late_in_training_names_the_users_file_and_line(ray_started):
+    job = start({"system": "toy_arenas:BreaksLate"})
     with pytest.raises(KeyError) as raised:
         finish(job)
-    assert describe_error(raised.value).startswith(f"KeyError: 'late' ({__file__}, line ")
+    assert describe_error(raised.value).startswith(
+        f"KeyError: 'late' ({toy_arenas.__file__}, line "
+    )
 
 
 def test_a_3d_arena_records_those_present_and_its_own_metrics(ray_started):

@@ -3,7 +3,7 @@ import pytest
 import torch
 from ray.rllib.algorithms.ppo import PPOConfig
 
-from toy_arenas import Corridor, corridor_positions, finish, start
+from toy_arenas import NAMES, Corridor, Signal, corridor_positions, finish, start
 from trajorg_analysis.data.tables import table_from_sample
 from trajorg_analysis.errors import InputError
 from trajorg_rllib import CaptureEnv, FlockEnv, load_policy, play
@@ -68,6 +68,20 @@ def test_a_policy_takes_arrays_and_dicts(outcomes):
 def test_a_policy_that_does_not_fit_is_refused(outcomes, env, make_policy, cause):
     with pytest.raises(InputError, match=cause):
         play(env, make_policy(policy_from_arrays(outcomes[0].weights)), 1)
+
+
+def test_an_arenas_class_is_played_with_its_settings():
+    always_1 = dict.fromkeys(NAMES, lambda seen: 1)
+    scene = play(Signal, always_1, 50, settings={"actions": "choice"})
+    assert scene.region.shape == "box" and len(scene.samples[0].members) == 3
+    assert scene.samples[0].results["reward"] == pytest.approx(-2, abs=0.3)  # wrong half the time
+
+
+def test_a_flock_is_measured_about_its_centre():
+    scene = play(
+        FlockEnv({"agents": 3, "episode_length": 4}), lambda seen: dict.fromkeys(seen, 0), 1
+    )
+    assert scene.region.comoving
 
 
 def test_someone_elses_env_is_played():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 import tree
 from hypothesis import given
 from hypothesis import strategies as st
@@ -83,9 +84,8 @@ def test_a_problem_with_a_known_answer_is_solved(kind):
 
 @pytest.mark.parametrize("kind", KINDS[::2], ids=" ".join)
 def test_the_actors_log_probabilities_are_torchs(kind):
-    import torch
-
-    algorithm = start(SIGNAL, *kind, "ppo.head_gain=2", "ppo.initial_log_std=-0.5").algorithm
+    config = start(SIGNAL, *kind).algorithm_config()
+    algorithm = config.training(head_gain=2, initial_log_std=-0.5).build_algo()
     rollout = algorithm.collect()
     for module_id, group in algorithm.groups.items():
         batch = algorithm.training_batch(

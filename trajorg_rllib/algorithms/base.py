@@ -13,12 +13,17 @@ from ray.rllib.callbacks.utils import make_callback
 from ray.rllib.core import COMPONENT_RL_MODULE
 from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS
 
+from trajorg_analysis.plugins import with_file_and_line
 from trajorg_rllib.algorithms.progress import Progress, episode_statistics
 from trajorg_rllib.algorithms.rollout import Rollout
 from trajorg_rllib.algorithms.runner import COMPONENT_ARENA, BatchedEnvRunner
 from trajorg_rllib.policies.agent import AgentPolicy
 from trajorg_rllib.policies.episodes import play_episodes, player_of
 from trajorg_rllib.policies.policy import Policy
+
+
+class RunnerError(RuntimeError):
+    """An error in a remote runner, with its place in the user's code."""
 
 
 class ArenaAlgorithm(Algorithm):
@@ -168,11 +173,19 @@ class ArenaAlgorithm(Algorithm):
         """The results in order of the runners' indices, however they arrive."""
         if self.config.num_env_runners == 0:
             return []
-        results = self.env_runner_group.foreach_env_runner(
-            lambda runner: (runner.worker_index, function(runner)), local_env_runner=False
-        )
-        by_index = dict(results)
-        return [by_index[index + 1] for index in range(self.config.num_env_runners)]
+
+        def call(runner: BatchedEnvRunner) -> tuple[int, Any]:
+            try:
+                return runner.worker_index, function(runner)
+            except Exception as error:  # its traceback would stay behind, so it is worded here
+                return runner.worker_index, RunnerError(with_file_and_line(error))
+
+        by_index = dict(self.env_runner_group.foreach_env_runner(call, local_env_runner=False))
+        results = [by_index[index + 1] for index in range(self.config.num_env_runners)]
+        for result in results:
+            if isinstance(result, RunnerError):
+                raise result
+        return results
 
     def get_state(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         remote = self._on_remote_runners(lambda runner: runner.get_state(COMPONENT_ARENA))

@@ -1,6 +1,7 @@
 """What the configs of our algorithms share: the arena, the policies, and what they refuse."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,7 +21,7 @@ from trajorg_rllib.algorithms.runner import BatchedEnvRunner
 from trajorg_rllib.algorithms.sharing import agents_by_policy
 from trajorg_rllib.arenas.agents import Agent
 from trajorg_rllib.arenas.batched import ArenaMaker, BatchedArena
-from trajorg_rllib.arenas.foreign import foreign_maker, maker_for
+from trajorg_rllib.arenas.foreign import ForeignArena, maker_for
 
 # RLlib's own fields that every algorithm here honours. Any other must keep its default.
 HONOURED = {
@@ -127,7 +128,8 @@ class ArenaConfig(AlgorithmConfig):
         def make_env() -> Any:
             return create(EnvContext(self.env_config, worker_index=0))
 
-        return maker_for(make_env()) or foreign_maker(make_env)  # ours may be registered by name
+        # One of ours may have been registered by name.
+        return maker_for(make_env()) or partial(ForeignArena, make_env)
 
     def for_arena(self, arena: BatchedArena) -> Self:
         """A copy that is completed with what was left to the arena, such as the policies."""

@@ -165,7 +165,8 @@ def refuse_endless_episode(arena: BatchedArena, steps: int) -> None:
     if steps >= limit:
         raise InputError(
             f"an episode of {type(arena).__name__} has not ended after {limit:,} steps. Its `step`"
-            " should set `terminated` or `truncated`; for longer episodes, set `longest_episode`"
+            " should set `terminated` or `truncated`. For longer episodes, set the class's"
+            " `longest_episode`, or `arena.episode_length` for someone else's env"
         )
 
 

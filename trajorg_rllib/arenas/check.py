@@ -41,7 +41,7 @@ def check_arena(make_arena: ArenaMaker) -> int:
     _check_metrics(arena)
     if not isinstance(arena, ForeignArena):
         _check_restart_of_some(arena)
-        _check_state(arena, make_arena(ARENAS, np.random.default_rng(1)))
+        _check_state(arena, make_arena(ARENAS, np.random.default_rng(0)))
     return steps
 
 
@@ -106,12 +106,13 @@ def _check_arrays(
                 raise InputError(f"{after}, `{name}` should hold booleans, not {array.dtype}")
         elif not np.isfinite(array[:, running]).all():
             raise InputError(f"{after}, `{name}` holds NaN or infinity")
-    points = arena.positions[:, running][arena.present[:, running]]
-    if arena.region and not (inside := arena.region.contains(points, MARGIN)).all():
-        raise InputError(
-            f"{after}, an agent is at {points[~inside][0].round(3).tolist()}, outside"
-            f" {arena.region}. Give the arena's true region, or None for open space"
-        )
+    if arena.region is not None and arena.region is BatchedArena.region:  # it has declared none
+        points = arena.positions[:, running][arena.present[:, running]]
+        if len(outside := points[~arena.region.contains(points, MARGIN)]):
+            raise InputError(
+                f"{after}, an agent is at {outside[0].round(3).tolist()}, outside the unit square."
+                " Declare the arena's `region`, or None for open space"
+            )
 
 
 def _check_metrics(arena: BatchedArena) -> None:
@@ -136,6 +137,9 @@ def _check_restart_of_some(arena: BatchedArena) -> None:
 
 def _check_state(arena: BatchedArena, other: BatchedArena) -> None:
     """A checkpoint must take another batch to the very same steps."""
+    for name, value in vars(arena).items():
+        if isinstance(value, np.ndarray) and value.dtype.hasobject:
+            raise InputError(f"{type(arena).__name__}.{name} should hold numbers, not objects")
     actions = _random_actions(arena)
     for batch in (arena, other):
         begin_episodes(batch)

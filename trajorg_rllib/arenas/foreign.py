@@ -1,8 +1,8 @@
 """Others' envs as batched arenas: a PettingZoo parallel env, or an RLlib MultiAgentEnv."""
 
 import re
+import weakref
 from collections.abc import Callable, Hashable, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,8 @@ class ForeignArena(BatchedArena):
         Tells where an env's agents are. Those of the Multi Particle Environments are known.
     episode_length
         Cuts an episode short after so many steps.
+    closes
+        Whether the envs are closed once this batch is no longer used.
     """
 
     region: Region | None = None
@@ -42,8 +44,11 @@ class ForeignArena(BatchedArena):
         find_positions: FindPositions | None = None,
         region: Region | None = None,
         episode_length: int | None = None,
+        closes: bool = True,
     ) -> None:
         self.envs = [make_env() for _ in range(arenas)]
+        if closes:
+            weakref.finalize(self, _close, self.envs)
         self.ids, self._observation_spaces, action_spaces = _agents_and_spaces(self.envs[0])
         super().__init__(
             arenas,
@@ -168,12 +173,15 @@ def maker_for(env: Any, settings: Mapping[str, Any] | None = None) -> ArenaMaker
     if isinstance(env, type):
         arena_type = getattr(env, "arena_type", env)
         return arena_maker(arena_type, settings) if issubclass(arena_type, BatchedArena) else None
-    return getattr(env, "make_arena", None) if hasattr(env, "arena_type") else None
+    if isinstance(env, BatchedArena):
+        raise InputError(f"give the class {type(env).__name__} and its settings, not a batch of it")
+    return env.make_arena if hasattr(env, "arena_type") else None
 
 
-def foreign_maker(make_env: Callable[[], Any], **options: Any) -> ArenaMaker:
-    """`options` are those of ForeignArena."""
-    return partial(ForeignArena, make_env, **options)
+def _close(envs: list[Any]) -> None:
+    for env in envs:
+        if hasattr(env, "close"):
+            env.close()
 
 
 def _agents_and_spaces(env: Any) -> tuple[list[Hashable], list[Any], list[Any]]:

@@ -12,7 +12,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.plugins import find
-from trajorg_rllib.policies.agent import AgentPolicy, Arrays, describe_spaces, to_bounds
+from trajorg_rllib.policies.agent import AgentPolicy, Arrays, bounds_of, describe_spaces, to_bounds
 
 STATE = "state."  # begins the names of the module's own arrays
 
@@ -33,15 +33,18 @@ class ModulePolicy(AgentPolicy):
     @classmethod
     def around(cls, module: Any, arrays: Arrays | None = None, **about: Any) -> Self:
         """For a module that exists already. `arrays` and `about` are added to its own."""
-        features = int(np.prod(module.observation_space.shape))
-        about |= describe_spaces(features, module.action_space)
+        space = module.observation_space
+        if not isinstance(space, Box) or len(space.shape) != 1:
+            raise InputError(f"a module should observe a flat Box, not {space}; give a function")
+        about |= describe_spaces(space.shape[0], module.action_space)
         about |= {"kind": "module", "module": module_name(type(module))}
         state = {STATE + name: np.array(array) for name, array in module.get_state().items()}
+        state["observation_bounds"] = bounds_of(module.observation_space)  # it may scale by them
         return cls(about, state | dict(arrays or {}), module)
 
     def _rebuild(self) -> Any:
         module = find_module(self.about["module"])(
-            observation_space=Box(-np.inf, np.inf, (self.features,)),
+            observation_space=Box(*self.arrays["observation_bounds"].astype(np.float32)),
             action_space=self.action_space,
             model_config=self.about["model_config"],
         )

@@ -1,6 +1,7 @@
 """Play any policy in any env, and hand the tracks to the analysis."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from trajorg_analysis.data.tables import sample_from_table
 from trajorg_analysis.errors import InputError
 from trajorg_rllib.arenas.agents import as_vectors, checked_action
 from trajorg_rllib.arenas.batched import BatchedArena, empty_actions
-from trajorg_rllib.arenas.foreign import FindPositions, foreign_maker, maker_for, name_of
+from trajorg_rllib.arenas.foreign import FindPositions, ForeignArena, maker_for, name_of
 from trajorg_rllib.policies.agent import AgentPolicy
 from trajorg_rllib.policies.episodes import Player, play_episodes, player_of
 from trajorg_rllib.policies.policy import Policy
@@ -25,6 +26,7 @@ def play(
     episodes: int = 100,
     seed: int = 0,
     *,
+    settings: Mapping[str, Any] | None = None,
     positions: FindPositions | None = None,
     region: Region | None = None,
 ) -> Scene:
@@ -35,8 +37,8 @@ def play(
     Parameters
     ----------
     env
-        One of our envs, such as `CaptureEnv({"layout": "dual"})`; the class of a BatchedArena,
-        at its default settings; or a PettingZoo parallel env or RLlib MultiAgentEnv.
+        One of our envs, such as `CaptureEnv({"layout": "dual"})`; the class of a BatchedArena;
+        or a PettingZoo parallel env or RLlib MultiAgentEnv.
     policy
         One from `load_policy`; an RLlib Algorithm or RLModule; or a function from the env's dict
         of observations to its dict of actions. Or a dict by agent, of policies, RLModules or
@@ -46,6 +48,8 @@ def play(
         How many to play.
     seed
         Settles the scenes, which are then the same for every policy.
+    settings
+        For an arena's class: its settings, where they are not the defaults.
     positions
         For someone else's env: a function from it to its agents' positions, as a dict by agent.
     region
@@ -65,9 +69,13 @@ def play(
     """
     if not isinstance(episodes, int | np.integer) or episodes < 1:
         raise InputError(f"episodes should be a whole number from 1, but is {episodes!r}")
-    make_arena, batch = maker_for(env), None
+    if settings is not None and not isinstance(env, type):
+        raise InputError("`settings` is for an arena's class; an env has its own")
+    make_arena, batch = maker_for(env, settings), None
     if make_arena is None:  # there is only this one env, so the episodes take turns in it
-        make_arena = foreign_maker(lambda: env, find_positions=positions, region=region)
+        make_arena = partial(
+            ForeignArena, lambda: env, find_positions=positions, region=region, closes=False
+        )
         batch = 1
     elif positions is not None:
         raise InputError("`positions` is for others' envs; an arena has its own")

@@ -49,10 +49,7 @@ def load_policy(study: str | Path, run: str | None = None) -> Policy:
     from trajorg_analysis.studies.lookup import find_run
 
     found = find_run(Path(study), run)
-    file = found.artifact(WEIGHTS_FILE)
-    if file is None or not file.is_file():
-        raise InputError(f"The run {found.name} trained nothing, so it has no policy.")
-    policy = read_policy(file)
+    policy = read_policy(found.artifact(WEIGHTS_FILE))
     if found.kind == "flock":  # format 1 does not list the agents that share its network
         names = agent_names(int(found.params["arena.agents"]))
         policy = Policy(dict(zip(names, policy.members(names), strict=True)))

@@ -3,7 +3,6 @@
 import io
 import json
 import math
-import re
 from typing import Any
 
 import numpy as np
@@ -47,11 +46,4 @@ def stored_outcome(
 
 def describe_error(error: Exception) -> str:
     """The error in a line, with the place in the user's own code that led to it."""
-    if not hasattr(error, "traceback_str"):
-        return with_file_and_line(error)
-    # It came from a remote runner, whose traceback Ray passes on as text.
-    places = re.findall(r'File "(.+)", line (\d+)', error.traceback_str)
-    cause = error.cause  # type: ignore[attr-defined]
-    text = f"{type(cause).__name__}: {cause}"
-    own = [place for place in places if not re.search(r"site-packages|trajorg_", place[0])]
-    return f"{text} ({own[-1][0]}, line {own[-1][1]})" if own else text
+    return with_file_and_line(error)

@@ -81,6 +81,11 @@ def _check_policies(job: ArenaJob, arena: BatchedArena) -> None:
                     f"algorithm: dqn needs discrete actions, but {agent.name} has a Box"
                 )
         return
+    has_real_actions = not all(isinstance(agent.action_space, Discrete) for agent in arena.roster)
+    if job.settings.ppo.initial_log_std and not has_real_actions:
+        raise InputError(
+            "ppo.initial_log_std: it is for real actions, but all agents' are discrete"
+        )
     each, key = job.policy_of_each(), "ppo.policies"
     try:
         policies = list(agents_by_policy(arena.roster, each))

@@ -184,4 +184,7 @@ class ArenaPPOConfig(ArenaConfig, PPOConfig):
     @property
     def _model_config_auto_includes(self) -> dict[str, Any]:
         network = {name: getattr(self, name) for name in NETWORK}
-        return super()._model_config_auto_includes | network | {"hidden": list(self.hidden)}
+        network["hidden"] = list(self.hidden)
+        # RLlib's own modules read the same under these names.
+        network |= {"fcnet_hiddens": list(self.hidden), "fcnet_activation": self.activation}
+        return super()._model_config_auto_includes | network

@@ -8,8 +8,10 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trajorg_analysis.data.region import Region
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.jit import kernel
+from trajorg_analysis.systems.flock import SIDE_PER_AGENT
 from trajorg_rllib.arenas.agents import Mirror
 from trajorg_rllib.arenas.batched import BatchedArena, scene_arrays
 from trajorg_rllib.arenas.flock.moves import ACTIONS, MIRRORED, move_table
@@ -23,7 +25,6 @@ HEADING_SPREAD = 3.0  # in turns of Δθ
 
 class FlockArena(BatchedArena):
     settings_type = FlockArenaSettings
-    region = None
     test_batch = 20
 
     def __init__(self, settings: FlockArenaSettings, arenas: int, rng: np.random.Generator) -> None:
@@ -35,6 +36,8 @@ class FlockArena(BatchedArena):
             action_space=gymnasium.spaces.Discrete(ACTIONS),
         )
         self.settings = settings
+        half = SIDE_PER_AGENT * self.agents / 2  # as the analysis measures a flock
+        self.region = Region.rectangle(-half, -half, half, half, comoving=True)
         self.longest_episode = settings.episode_length
         self.mirror = Mirror(settings.sensors, MIRRORED)
         self.steps = np.zeros(arenas, np.int64)

@@ -170,3 +170,35 @@ def test_sleap():
 def test_refusals(file, cause):
     with pytest.raises(InputError, match=cause):
         read_scene(DATA / file)
+
+
+def test_one_swapped_frame_of_the_spiders_is_mended():
+    table = pd.read_csv(DATA / "tracktor/spiders.csv")
+    swapped = table.assign(
+        id=table.id.mask(table.frame == 1000, table.id.map({"A": "B", "B": "A"}))
+    )
+    sound, mended = read_scene(table), read_scene(swapped)
+    assert not sound.samples[0].repairs
+    found = [compute_indices(scene.samples[0], scene.region) for scene in (sound, mended)]
+    assert found[0] == found[1]
+
+
+def test_collars_are_put_on_one_clock_and_nothing_else_is_changed():
+    scene = read_scene(DATA / "gps_spatsoc/DT.csv", together=100)
+    assert len(scene.samples) == 45
+    assert all("clock" in repair.what for sample in scene.samples for repair in sample.repairs)
+    assert (
+        min(compute_indices(sample, scene.region).shared_times for sample in scene.samples) > 1300
+    )
+
+
+def test_cuts_in_the_zebrafish_films_cost_no_pair():
+    scene = read_scene(sorted(DATA.glob("idtracker_zebrafish/*.txt")))
+    assert [sample.dropped for sample in scene.samples] == [None] * 5
+
+
+def test_idtrackerai_gives_the_same_as_hdf5_and_as_csv():
+    files = "binary/idtrackerai_eight_fish.h5", "idtrackerai/trajectories.csv"
+    binary, text = (read_scene(DATA / file, members="any").samples[0] for file in files)
+    for one, other in zip(binary.members, text.members, strict=True):
+        np.testing.assert_allclose(one.positions, other.positions, atol=1e-3)

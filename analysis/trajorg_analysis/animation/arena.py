@@ -65,7 +65,7 @@ def arena_frames(
         if targets:
             captures = _draw_targets(view, targets.table, episode, now, colours)
             status += f"     captured {' + '.join(map(str, captures))} of {len(targets.table)}"
-        for member in np.flatnonzero(~np.isnan(xy[now, :, 0])):
+        for member in np.flatnonzero(~np.isnan(xy[now, :, 0])).tolist():
             if episode.heading is None:
                 view.discs([xy[now, member]], 9 * size, colours[member], WHITE)
             else:
@@ -81,7 +81,8 @@ def _as_drawn(xy: Floats, region: Region) -> tuple[Floats, Bools]:
     if region.periodic:
         xy = low + (xy - low) % sides
     steps = np.abs(np.diff(xy, axis=0))
-    return xy, (steps < (sides / 2 if region.periodic else np.inf)).all(axis=2)
+    longest = sides / 2 if region.periodic else np.inf  # a longer step is a wrap
+    return xy, np.asarray((steps < longest).all(axis=2))
 
 
 def _unbroken(points: Floats, joined: Bools) -> list[Floats]:

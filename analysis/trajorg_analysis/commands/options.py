@@ -164,6 +164,10 @@ def open_sources(sources: list[str] | None, reading: Reading) -> list["Scene | S
     uris = [source for source in sources if "://" in source or source.startswith("file:")]
     paths = [Path(source) for source in sources if source not in uris]
     folders = [path for path in paths if path.is_dir()]
+    if reading.recordings:  # any other folder is the one that holds the recordings
+        from trajorg_analysis.sources.analysis_folder import is_analysis
+
+        folders = [each for each in folders if (each / STUDY_FILE).exists() or is_analysis(each)]
     files = [path for path in paths if path not in folders]
     studies = [folder for folder in folders if (folder / STUDY_FILE).exists()]
     for_files = reading.for_files()

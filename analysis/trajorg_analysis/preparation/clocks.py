@@ -1,20 +1,59 @@
-"""Put members on one clock, and weight points by the time that they stand for."""
+"""How members were sampled: how often, how evenly, and how much of it at the same times."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from trajorg_analysis.arrays import Floats
-from trajorg_analysis.data.region import Region
+from trajorg_analysis.data.region import ROUNDING
 from trajorg_analysis.data.samples import Track
 
 GAP = 4.0  # usual intervals: nothing is interpolated across a longer one
 HOLD = 0.25  # usual intervals by which a point beside a gap or an end may be moved in time
-SAME_CLOCK = 0.8  # share of the times that must agree exactly for two clocks to be one
 STEADY = 1.25  # a factor within which intervals count as equal
 EVEN = 0.97  # share of the time that must be sampled at one rate for no weights to be needed
 PACE_STEPS = 7  # the usual interval at a time is the median of this many around it
+
+
+class Grid(NamedTuple):
+    """The times of a track that has one episode, evenly sampled and with no gap."""
+
+    episode: int
+    start: float
+    interval: float
+    points: int
+
+
+def grid_of(track: Track) -> Grid | None:
+    if len(track.t) < 2 or track.episode[0] != track.episode[-1]:
+        return None
+    start, steps = float(track.t[0]), len(track.t) - 1
+    interval = (float(track.t[-1]) - start) / steps
+    if (track.t[1:] - track.t[:-1]).max() > (1 + ROUNDING) * interval:
+        return None
+    return Grid(int(track.episode[0]), start, interval, len(track.t))
+
+
+def absent_on_grid(members: Sequence[Track], grids: Sequence[Grid | None]) -> float | None:
+    """`absent_share`, if the members meet on one grid and so need nothing else done.
+
+    This spares most of the work for the many pairs of a crowd.
+    """
+    even = [grid for grid in grids if grid]
+    if len(even) < len(grids):
+        return None
+    last = max(even, key=lambda grid: grid.start)  # to appear
+    earliest, latest = 0, 0
+    for track, grid in zip(members, even, strict=True):
+        row = round((last.start - grid.start) / last.interval)
+        if (grid.episode, grid.interval) != (last.episode, last.interval) or row >= grid.points:
+            return None
+        if track.t[row] != last.start:
+            return None
+        earliest, latest = min(earliest, -row), max(latest, grid.points - row)
+    return 1 - sum(grid.points for grid in even) / (len(even) * (latest - earliest))
 
 
 def tick_alike(members: Sequence[Track]) -> bool:
@@ -40,11 +79,14 @@ def episodes(members: Sequence[Track]) -> Iterator[list[slice]]:
 
 def usual_intervals(t: Floats) -> Floats:
     """(points − 1,): the rate of sampling around each interval, which a gap does not change."""
+    intervals = t[1:] - t[:-1]
+    if not len(intervals) or intervals.max() - intervals.min() <= ROUNDING * intervals[0]:
+        return intervals
+    if len(intervals) < PACE_STEPS:
+        return np.full_like(intervals, np.sort(intervals)[(len(t) - 2) // 2])
+
     from scipy.ndimage import median_filter
 
-    intervals = np.diff(t)
-    if len(intervals) < PACE_STEPS:
-        return np.full_like(intervals, np.sort(intervals)[(len(t) - 2) // 2] if len(t) > 1 else 0)
     return median_filter(intervals, PACE_STEPS, mode="mirror")
 
 
@@ -76,55 +118,6 @@ def _is_even(t: Floats) -> bool:
     rate = np.median(usual)
     steady = (usual <= STEADY * rate) & (rate <= STEADY * usual)
     return bool(usual[steady].sum() >= EVEN * usual.sum())
-
-
-def common_clock(
-    members: Sequence[Track], region: Region | None
-) -> tuple[list[Track], list[Floats]]:
-    """The members with times that agree, and the recorded positions of the points that moved.
-
-    The member that was sampled least often sets the clock. Each other member's nearest point
-    slides along its path to that time, so no point is added and none is lost.
-    """
-    times = [track.t.copy() for track in members]
-    positions = [track.positions.copy() for track in members]
-    sides = np.subtract(region.high, region.low) if region and region.periodic else None
-    for rows in episodes(members):
-        own = [(t[r], xy[r]) for t, xy, r in zip(times, positions, rows, strict=True)]
-        own = [each for each in own if len(each[0]) > 1]
-        own.sort(key=lambda each: -float(f"{np.median(np.diff(each[0])):.2g}"))
-        ticks = np.empty(0)
-        for t, points in own:
-            _slide(t, points, ticks, sides)
-            ticks = np.union1d(ticks, t)
-    moved = [track.positions[track.t != t] for track, t in zip(members, times, strict=True)]
-    on_clock = zip(members, times, positions, strict=True)
-    return [replace(track, t=t, positions=points) for track, t, points in on_clock], moved
-
-
-def _slide(t: Floats, positions: Floats, ticks: Floats, sides: Floats | None) -> None:
-    """Move points to the ticks, in place. `sides` are those of a periodic box."""
-    usual = usual_intervals(t)
-    step = (t.searchsorted(ticks, "right") - 1).clip(0, len(t) - 2)
-    interval = t[step + 1] - t[step]
-    along = (ticks - t[step]) / interval
-    nearest = step + (along > 0.5)
-    offset = np.abs(ticks - t[nearest])
-    between = (along >= 0) & (along <= 1) & (interval <= GAP * usual[step])
-    reached = np.flatnonzero(between | (offset <= HOLD * usual[step]))
-    # Members on one clock that miss different frames stay as they are.
-    close = offset[reached] < 0.75 * usual[step[reached]]
-    if not close.any() or (offset[reached][close] == 0).mean() >= SAME_CLOCK:
-        return
-    reached = reached[np.argsort(offset[reached], kind="stable")]
-    rows, first = np.unique(nearest[reached], return_index=True)  # a point takes its nearest tick
-    chosen = reached[first]
-    vectors = positions[step[chosen] + 1] - positions[step[chosen]]
-    if sides is not None:
-        vectors -= sides * np.round(vectors / sides)
-    share = (ticks[chosen] - t[rows]) / interval[chosen] * between[chosen]
-    positions[rows] += share[:, None] * vectors
-    t[rows] = ticks[chosen]
 
 
 def shared_share(members: Sequence[Track]) -> float:

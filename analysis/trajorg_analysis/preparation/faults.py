@@ -1,17 +1,20 @@
 """Mend the tracks of individuals that were recorded together, and keep a list of what was done."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from trajorg_analysis.arrays import Bools, Floats, Ints
 from trajorg_analysis.data.samples import Track
 from trajorg_analysis.preparation import jumps
+from trajorg_analysis.preparation.clocks import Grid, grid_of
 from trajorg_analysis.preparation.steps import LongSteps, find_long_steps
 from trajorg_analysis.preparation.swaps import swap_back
 
 LOST = "left out as a marker of lost points"
 JUMPED = "left out as a jump"
+UNTIMELY = "left out for a time far from all others"
 SWAPPED = "swapped back"
 ROUNDS = 3  # one fault can hide another beside it
 
@@ -24,6 +27,11 @@ class Mending:
     changes: dict[str, Floats] = field(default_factory=dict)  # what was done, to which positions
     jumps: list[float] = field(default_factory=list)  # the times of those left unexplained
     trusted: Track | None = None  # if there are some, each episode's longest stretch without
+
+    @cached_property
+    def grid(self) -> Grid | None:
+        """Of the finished track."""
+        return grid_of(self.track)
 
     def record(self, what: str, positions: Floats) -> None:
         if len(positions):
@@ -38,9 +46,10 @@ class Mending:
         return True
 
 
-def leave_out_markers(individuals: list[Mending]) -> None:
+def leave_out_misprints(individuals: list[Mending]) -> None:
     for each in individuals:
         each.leave_out(jumps.find_markers(each.track), LOST)
+        each.leave_out(jumps.find_stray_times(each.track), UNTIMELY)
 
 
 def mend_jumps(individuals: list[Mending], length: float, sides: Floats) -> int:

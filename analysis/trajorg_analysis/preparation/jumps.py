@@ -15,6 +15,7 @@ from trajorg_analysis.preparation.steps import (
 )
 
 BRIEF = 3  # points
+MANY = 50  # points
 LONGEST_ABSENCE = 0.15  # share of a track's points that one excursion may have
 LOOK_AHEAD = 8  # long steps, among which an excursion's way back is looked for
 SHORTCUT = 0.5  # skipping an excursion must shorten its ways out and back to this share, or less
@@ -45,6 +46,17 @@ def find_markers(track: Track) -> Bools | None:
         if len(to_and_from) and quantile(to_and_from, 0.25) > JUMP * quantile(others, 0.75):
             found |= there
     return found
+
+
+def find_stray_times(track: Track) -> Bools | None:
+    """A first or last point that is far off in time from all the others, as by a typing error."""
+    t = track.t
+    if len(t) < MANY or track.episode[0] != track.episode[-1]:
+        return None
+    span = t[-2] - t[1]
+    if t[-1] - t[0] < 3 * span:
+        return None
+    return (t < t[1] - 2 * span) | (t > t[-2] + 2 * span)
 
 
 def find_frozen(track: Track, steps: LongSteps) -> Bools:

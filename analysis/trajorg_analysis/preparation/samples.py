@@ -5,13 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from trajorg_analysis.arrays import Floats
+from trajorg_analysis.data.region import Region
 from trajorg_analysis.data.samples import Repair, Sample, Track
 from trajorg_analysis.preparation import clocks, faults, regions
 from trajorg_analysis.preparation.faults import Mending
+from trajorg_analysis.preparation.interpolation import common_clock, fill_short_gaps
 from trajorg_analysis.preparation.windows import cut_windows
 from trajorg_analysis.wording import counted
 
 ON_CLOCK = "interpolated to the others' clock"
+FILLED = "interpolated in a short gap"
 LEFT_OVER = "left over after the last whole window"
 POSITIONS_KEPT = 500  # of a repair, to be shown
 LEAST_SHARED = 0.2  # of the members' common time
@@ -20,24 +23,38 @@ TOLERANCE = 0.02  # by which an index may depend on unexplained jumps
 
 
 def finish_sample(
-    sample: Sample, members: list[Mending], window: float | None, as_recorded: bool
+    sample: Sample,
+    members: list[Mending],
+    region: Region | None,
+    own_region: Region | None,
+    window: float | None,
+    as_recorded: bool,
 ) -> Sample | str:
-    """The sample as it is to be measured, or why nothing of it can be."""
+    """The sample as it is to be measured, or why nothing of it can be.
+
+    It lies in `region`, which is None if that is yet to be inferred about its centre of mass.
+    `own_region` is the same, or None if it is the scene's.
+    """
     tracks = [member.track for member in members]
     changes = [dict(member.changes) for member in members]
+    if len(tracks) < 2:
+        return "it has fewer than two members"
     if any(not len(track.t) for track in tracks):
-        return "all points of a member are outside the region"
+        return "a member has no point, or all are outside the region"
 
     def record(what: str, positions: list[Floats]) -> None:
         for own, points in zip(changes, positions, strict=True):
             own[what] = points
 
-    absent, dropped = 0.0, sample.dropped
-    if not clocks.tick_alike(tracks):
+    absent = clocks.absent_on_grid(tracks, [member.grid for member in members])
+    dropped = sample.dropped
+    if absent is None and not clocks.tick_alike(tracks):
         absent = clocks.absent_share(tracks)
         if not as_recorded:
-            tracks, moved = clocks.common_clock(tracks, sample.region)
+            tracks, moved = common_clock(tracks, region)
             record(ON_CLOCK, moved)
+            tracks, added = fill_short_gaps(tracks, region)
+            record(FILLED, added)
             tracks = clocks.weigh(tracks)
         shared = clocks.shared_share(tracks)
         if not shared:
@@ -56,18 +73,19 @@ def finish_sample(
         for what, points in own.items()
         if len(points)
     )
-    missing = max(absent, sample.results.get("missing_share", 0.0))
+    missing = max(absent or 0.0, sample.results.get("missing_share", 0.0))
     return replace(
         sample,
         members=tuple(tracks),
         results=sample.results | {"missing_share": missing},
+        region=own_region,
         windowed=sample.windowed or window is not None,
         repairs=sample.repairs + repairs,
-        dropped=dropped or _doubt(sample, members),
+        dropped=dropped or _doubt(members, region),
     )
 
 
-def _doubt(sample: Sample, members: list[Mending]) -> str | None:
+def _doubt(members: list[Mending], region: Region | None) -> str | None:
     """Why the repairs were not enough, if they were not."""
     for member in members:
         jumped = len(member.changes.get(faults.JUMPED, ()))
@@ -76,8 +94,8 @@ def _doubt(sample: Sample, members: list[Mending]) -> str | None:
     times = sorted(time for member in members for time in member.jumps)
     if not times:
         return None
-    whole = _indices(sample, [member.track for member in members])
-    trusted = _indices(sample, [member.trusted or member.track for member in members])
+    whole = _indices([member.track for member in members], region)
+    trusted = _indices([member.trusted or member.track for member in members], region)
     if np.allclose(whole, trusted, rtol=0, atol=TOLERANCE, equal_nan=True):
         return None
     return (
@@ -86,9 +104,9 @@ def _doubt(sample: Sample, members: list[Mending]) -> str | None:
     )
 
 
-def _indices(sample: Sample, tracks: list[Track]) -> list[float]:
+def _indices(tracks: list[Track], region: Region | None) -> list[float]:
     from trajorg_analysis.indices.paper import compute_indices  # loads Numba
 
-    sample = replace(sample, members=tuple(clocks.common_clock(tracks, sample.region)[0]))
-    found = compute_indices(sample, sample.region or regions.comoving_region([sample]))
+    sample = Sample("", tuple(common_clock(tracks, region)[0]))
+    found = compute_indices(sample, region or regions.comoving_region([sample]))
     return [found.coverage, found.overlap, found.spreading]

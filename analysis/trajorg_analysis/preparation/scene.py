@@ -48,6 +48,8 @@ def prepare(scene: Scene, *, window: float | str | None = None, as_recorded: boo
     >>> prepare(room).samples[0].repairs
     (Repair(member=0, what='left out as a marker of lost points', count=1),)
     """
+    if not scene.samples:
+        raise InputError(f"{scene.name} has no samples.")
     crowds = []
     for sample in scene.samples:
         members = tuple(replace(track) for track in sample.members)  # one track may be in twice
@@ -87,29 +89,27 @@ def prepare_crowds(
     if not as_recorded:
         _leave_out_strays(seen, is_inferred)
 
+    # The scene's region is the first that is used, and only a different one is a sample's own.
+    region = next((crowd.region for crowd in crowds if crowd.samples), None)
+    if not is_inferred and any(crowd.region == scene.region for crowd in crowds):
+        region = scene.region
     samples, left_out = [], dict(scene.left_out)
     for crowd, own_members in zip(crowds, members_of, strict=True):
+        own_region = None if crowd.region == region else crowd.region
         for sample, members in zip(crowd.samples, own_members, strict=True):
-            found = finish_sample(
-                replace(sample, region=crowd.region), members, length, as_recorded
-            )
+            found = finish_sample(sample, members, crowd.region, own_region, length, as_recorded)
             if isinstance(found, str):
                 left_out[sample.name] = found
             else:
                 samples.append(found)
     refuse_if_empty(scene.name, samples, left_out)
 
-    if samples[0].region is None:
+    if region is None:
         region = regions.comoving_region(samples)
         notes.append(
             f"The region was inferred about the centre of mass: {regions.describe(region)} "
             f"(L = {region.length:.6g})."
         )
-    else:
-        region = (
-            scene.region if any(s.region == scene.region for s in samples) else samples[0].region
-        )
-    samples = [replace(each, region=None) if each.region == region else each for each in samples]
     notes += _summary(samples)
     return replace(scene, region=region, samples=samples, notes=notes, left_out=left_out)
 
@@ -126,7 +126,7 @@ def _mend(crowds: list[Crowd]) -> None:
     # Jumps in a periodic box are wraps, and what is periodic is simulated, not tracked.
     crowds = [crowd for crowd in crowds if not (crowd.region and crowd.region.periodic)]
     for crowd in crowds:
-        faults.leave_out_markers(crowd.individuals)
+        faults.leave_out_misprints(crowd.individuals)
     named = arenas.named_arenas(crowds)
     unplaced = [arenas.tracks_of(arena) for arena in named if arena[0].region is None]
     rough_length = max(

@@ -59,6 +59,14 @@ def holds_clock_times(table: Table, column: int) -> bool:
     return bool(cells.head(1000).astype("str").str.contains(pattern).any())
 
 
+def lacks_seconds(table: Table, column: int) -> bool:
+    """Whether its times are such as 10:30, which may be hours or minutes."""
+    if not holds_clock_times(table, column):
+        return False
+    texts = table.cells[column].astype("str").dropna().str.strip()
+    return bool(texts.str.fullmatch(r"([01]?\d|2[0-4]):\d\d|").all())
+
+
 def times(table: Table, column: int, date_column: int | None = None) -> Floats:
     """Numbers as they are; dates, clock times and durations in seconds."""
     cells = table.cells[column]

@@ -79,15 +79,17 @@ class Entry:
 def read_recordings(
     recordings: str | Path | pd.DataFrame, given: dict[str, Source]
 ) -> tuple[dict[str, Source], list[Entry], list[str]]:
-    """The sources by name, their entries, and notes. With none `given`, all that it lists."""
+    """The sources by name, their entries, and notes. With none or a folder `given`, all."""
     is_file = not isinstance(recordings, pd.DataFrame)
+    folder = Path(recordings).parent if is_file else Path()
+    if len(given) == 1 and is_path(source := next(iter(given.values()))) and Path(source).is_dir():
+        folder, given = Path(source), {}
     with blaming(recordings if is_file else "The recordings table"):
         table = _read_table(Path(recordings)) if is_file else table_from_frame(recordings)
         columns = _find_columns(table.header)
         files = [text or "" for text in _texts(table, columns["file"])]
         if "" in files:
             raise InputError(f"{table.place(files.index(''))} names no file.")
-        folder = Path(recordings).parent if is_file else Path()
         named, source_of = _match_files(files, folder, given)
         entries = _read_entries(table, columns, [source_of.get(file, "") for file in files])
     unread = [file for file in files if file not in source_of]
@@ -113,8 +115,8 @@ def _read_table(path: Path) -> Table:
             )
         if not rows:
             raise InputError("lists no file.")
-        table = pd.DataFrame(list(rows.values()), list(rows), dtype="str")
-        return Table(header, table.reindex(columns=range(len(header))), separator=separator)
+        padded = [row + [""] * (len(header) - len(row)) for row in rows.values()]
+        return Table(header, pd.DataFrame(padded, list(rows), dtype="str"), separator=separator)
     raise InputError("has no column named file.")
 
 
@@ -142,7 +144,7 @@ def _match_files(
     if not given:
         paths = {file: folder / file.replace("\\", "/") for file in files}
         if absent := [path for path in paths.values() if not path.is_file()]:
-            raise InputError(f"there is no file {absent[0]}. Paths start at the table's folder.")
+            raise InputError(f"there is no file {absent[0]}. Paths start at {folder.absolute()}.")
         named = name_sources(list(paths.values()))
         return named, dict(zip(paths, named, strict=True))
     source_of: dict[str, str] = {}
@@ -184,6 +186,8 @@ def _read_entries(table: Table, columns: dict[str, int], sources: list[str]) -> 
     for role, default in (("start", -np.inf), ("end", np.inf)):
         if role in columns:
             unit = unit_in(table.header[columns[role]])
+            if cells.lacks_seconds(table, columns[role]):
+                raise InputError(f"has a {role} that may be hours or minutes. Write it as 0:10:00.")
             if unit not in ("", "s"):
                 raise InputError(
                     f"gives its {role} in {unit}. Write seconds, or a time as 0:10:00."

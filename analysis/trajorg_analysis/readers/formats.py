@@ -120,5 +120,5 @@ def unit_in(name: str) -> str:
 
 def plain_unit(text: str) -> str:
     """`(micron)` is `µm`, and `in metres` is `m`."""
-    text = text.strip("()[] ").lower().removeprefix("in ")
-    return next((unit for unit, names in _UNITS.items() if re.fullmatch(names, text)), text)
+    text = text.strip("()[] ").removeprefix("in ")
+    return next((unit for unit, names in _UNITS.items() if re.fullmatch(names, text, re.I)), text)

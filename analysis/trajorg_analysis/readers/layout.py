@@ -52,6 +52,8 @@ def find_layout(table: Table, name: str | None = None, columns: Columns | None =
         name = re.sub(r"[\W_]", "", name.casefold().replace("ü", "ue"))
         if name not in FORMATS:
             raise InputError(f"there is no format {name!r}. Choose from {', '.join(FORMATS)}.")
+        if table.format not in (None, name) and name not in ("sleap", "idtrackerai"):
+            raise InputError("says itself how it is laid out, so leave out `format`.")
     header, chosen = _apply_columns(table, columns)
     by_order = header is table.header
     name = table.format or name or _recognise(table, header, chosen, by_order)

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers import formats, questions, trackers
-from trajorg_analysis.readers.cells import holds_clock_times, labels, numbers, times
+from trajorg_analysis.readers.cells import holds_clock_times, labels, lacks_seconds, numbers, times
 from trajorg_analysis.readers.formats import key
 from trajorg_analysis.readers.layout import Layout, Point
 from trajorg_analysis.readers.positions import (
@@ -28,6 +29,14 @@ from trajorg_analysis.wording import counted
 CARRIED = "column:"  # prefix of the user's own columns, which keeps them apart from ours
 
 
+class Clock(NamedTuple):
+    """A column of times that stands beside the frame numbers."""
+
+    name: str
+    unit: str
+    frame_name: str
+
+
 @dataclass
 class Points:
     """One file's points.
@@ -43,6 +52,7 @@ class Points:
     notes: list[str] = field(default_factory=list)
     hint: str = ""  # how to find more individuals, should there be too few
     video: str = ""  # if the tracker writes a file for each individual, what they have in common
+    clock: Clock | None = None  # if `rows` has that column
     in_arenas: bool = False  # its pairs are the arenas of one picture
     pairs_are_given: bool = False  # the user said which column names them, or that none does
     zones: frozenset[str] = frozenset()  # of its UTM coordinates
@@ -55,7 +65,8 @@ def read_points(name: str, table: Table, layout: Layout, selection: Selection) -
     points = select_points(layout, selection, notes)
     is_wide = points[0].id is not None
     rows = _read_labels(table, layout)
-    time_unit = _read_times(table, layout, rows, is_wide)
+    time_unit = _read_times(table, layout, rows, is_wide, notes)
+    clock = _read_clock(table, layout, rows) if time_unit == "frames" and not is_wide else None
     cutoff = selection.min_confidence
     cutoff = layout.format.min_confidence if cutoff is None else cutoff
     axes = "xyz" if all("z" in point.axes for point in points) else "xy"
@@ -85,8 +96,15 @@ def read_points(name: str, table: Table, layout: Layout, selection: Selection) -
     if layout.name == "deeplabcut" and not is_wide:
         hint = ' If prefixes of its body parts name the animals, give `individuals="A,B"`.'
     notes = [_describe(table, layout, points, cutoff, rows), *dict.fromkeys(notes)]
-    return replace(
-        Points(name, rows, unit, time_unit, notes, hint, facts.video),
+    return Points(
+        name,
+        rows,
+        unit,
+        time_unit,
+        notes,
+        hint,
+        facts.video,
+        clock=clock,
         in_arenas=layout.name == "animalta",
         pairs_are_given="pair" in layout.chosen,
         zones=trackers.utm_zones(table, layout),
@@ -111,7 +129,9 @@ def _read_labels(table: Table, layout: Layout) -> pd.DataFrame:
     return rows
 
 
-def _read_times(table: Table, layout: Layout, rows: pd.DataFrame, is_wide: bool) -> str:
+def _read_times(
+    table: Table, layout: Layout, rows: pd.DataFrame, is_wide: bool, notes: list[str]
+) -> str:
     """Add the column t, and give its unit."""
     roles, header = layout.roles, layout.header
     if "t" not in roles and "date" not in roles:
@@ -122,17 +142,22 @@ def _read_times(table: Table, layout: Layout, rows: pd.DataFrame, is_wide: bool)
         return "frames"
     column = roles.get("t", roles.get("date", 0))
     rows["t"] = times(table, column, roles.get("date") if "t" in roles else None)
-    unit = _time_unit(table, layout, column)
-    clocks = [n for n in layout.other_columns() if key(header[n]) in formats.CLOCKS.split()]
-    if unit == "frames" and clocks and "t" not in layout.chosen and not is_wide:
-        with suppress(InputError):  # then the frame is all there is to go by
-            rows["clock"] = times(table, clocks[0], roles.get("date"))
-            rows.attrs["clock"] = (
-                header[column],
-                header[clocks[0]],
-                _time_unit(table, layout, clocks[0]),
-            )
-    return unit
+    if "date" not in roles and lacks_seconds(table, column):
+        notes.append(f"{header[column]} was read as hours and minutes")
+    return _time_unit(table, layout, column)
+
+
+def _read_clock(table: Table, layout: Layout, rows: pd.DataFrame) -> Clock | None:
+    """Add the column `clock`, if there is one and the user has not chosen the time."""
+    header, names = layout.header, formats.CLOCKS.split()
+    column = next((n for n in layout.other_columns() if key(header[n]) in names), None)
+    if column is None or "t" in layout.chosen:
+        return None
+    try:
+        rows["clock"] = times(table, column, layout.roles.get("date"))
+    except InputError:
+        return None  # the frame is all there is to go by
+    return Clock(header[column], _time_unit(table, layout, column), header[layout.roles["t"]])
 
 
 def _time_unit(table: Table, layout: Layout, column: int) -> str:

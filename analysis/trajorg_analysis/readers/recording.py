@@ -58,16 +58,15 @@ def join_files(name: str, files: list[Points]) -> Points:
         elif title != "clock":
             raise InputError(f"is one recording, but only some of its files have a {title}.")
     rows = pd.DataFrame(columns, copy=False)
-    rows.attrs = tables[0].attrs
     notes = ["; ".join(f"[{p.name}] {note}" for p in files for note in p.notes)]
     return replace(files[0], name=name, rows=rows, notes=notes, hint="")
 
 
 def settle_clock(points: Points) -> Points:
     """Where a time stands beside the frame number, take it if the two disagree."""
-    if "clock" not in points.rows:
+    if points.clock is None or "clock" not in points.rows:
         return points
-    frame_name, clock_name, unit = points.rows.attrs["clock"]
+    clock_name, unit, frame_name = points.clock
     if frames_or_clock(points.rows, frame_name, clock_name):
         return replace(points, rows=points.rows.drop(columns="clock"))
     note = f"t = {clock_name} after all, since the individuals' {frame_name} numbers disagree"
@@ -129,14 +128,24 @@ def _number_rows(rows: pd.DataFrame, columns: list[str]) -> Ints:
 
 def _trial_columns(rows: pd.DataFrame) -> list[str]:
     """Columns such as `trial` or `well` that tell samples apart, where no other column does."""
-    found: list[str] = []
+    known = ["pair"] if "pair" in rows else []
+
+    def levels(*columns: str) -> int:
+        return int(_number_rows(rows, [*known, *columns]).max()) + 1
+
     for column in rows.columns[rows.columns.str.startswith(CARRIED)]:
         title = key(column.removeprefix(CARRIED))
-        if (TRIAL.fullmatch(title) or ARENA.fullmatch(title)) and rows[column].notna().all():
-            known = [name for name in ("pair", *found) if name in rows]
-            if _number_rows(rows, [*known, column]).max() > _number_rows(rows, known).max():
-                found.append(column)
-    return found
+        if not (TRIAL.fullmatch(title) or ARENA.fullmatch(title)) or rows[column].isna().any():
+            continue
+        # A file or a home tank for each individual would leave everyone alone.
+        divides = levels() < levels(column) <= levels(column, "id") / 1.5
+        if divides and ARENA.fullmatch(title) and levels("id") < levels(column, "id"):
+            # An id in several chambers is several animals only if it is in them at once.
+            moments = [name for name in (*known, "episode", "id", "t") if name in rows]
+            divides = rows.duplicated(moments).mean() > MAX_CONFLICT_SHARE
+        if divides:
+            known.append(column)
+    return [column for column in known if column != "pair"]
 
 
 def _sort_into_tracks(

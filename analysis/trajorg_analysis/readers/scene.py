@@ -57,8 +57,8 @@ def read_scene(
         array (rows, columns) with `columns`. Give a list for several, or a dict to name them.
     recordings
         A table, or its file, with a row for each source: `file`, and any of `region`, `scale`,
-        `fps`, `start`, `end`, `pair` and columns of conditions. With no `sources`, the files that
-        it lists are read.
+        `fps`, `start`, `end`, `pair` and columns of conditions. With no `sources`, or with their
+        folder, the files that it lists are read.
     members
         How many members a sample has, or "any" for two or more.
     groups

@@ -165,9 +165,45 @@ def test_metres_and_pixels_give_the_same_indices():
     )
 
 
-def test_regions_as_typed():
-    assert read_scene(walk(), region="-1, -2, 3, 4").region.bounds == (-1, -2, 3, 4)
-    assert read_scene(walk(), region="0,0 4,0 0,3").region.vertices == ((0, 0), (4, 0), (0, 3))
-    for bad in ("0,0,1", "a,b,c,d", "1,1,0,0", "0,0,1,1,1,0,0,1", "0,0,nan,1"):
-        with pytest.raises(InputError, match="region"):
-            read_scene(walk(), region=bad)
+def test_samples_of_any_size_come_from_groups_a_pair_column_or_the_whole_file():
+    def sizes(source, **options):
+        return [len(sample.members) for sample in read_scene(source, **options).samples]
+
+    groups = [[1, 2, 3], [3, 4], [5]]
+    assert sizes(FIVE, groups=groups, members="any") == [3, 2]
+    assert sizes(FIVE, groups=groups, members=3) == [3]
+    assert sizes(FIVE.assign(pair=FIVE.id < "4"), members="any", individuals="1,2,3") == [3]
+    assert sizes(FIVE, members="any") == [5]
+
+
+@pytest.mark.parametrize("later", [0, 100])
+def test_trials_are_samples_whether_or_not_their_clock_starts_anew(later):
+    first = crowd(a=range(3), b=range(3))
+    trials = pd.concat([first.assign(trial="T1"), first.assign(trial="T2", t=first.t + later)])
+    assert names(trials) == ["T1", "T2"]
+    one, other = read_scene(trials.assign(pair="p")).samples
+    assert (one.name, other.name) == ("p:T1", "p:T2")
+    assert one.members[0].name == other.members[0].name
+    assert names(trials, columns="episode=trial") == ["data1"]
+
+
+def test_a_chamber_that_is_visited_or_a_file_for_each_makes_no_trials():
+    rows = crowd(a=range(4), b=range(4))
+    assert names(rows.assign(chamber=["left", "right"] * 4, file=rows.id)) == ["data1"]
+
+
+def test_ids_in_several_pairs_are_one_individual_unless_they_are_roles():
+    def distinct(*pairs):
+        rows = [crowd(**dict.fromkeys(ids, range(3))).assign(pair=n) for n, ids in enumerate(pairs)]
+        samples = read_scene(pd.concat(rows)).samples
+        return len({track.name for sample in samples for track in sample.members})
+
+    assert distinct("ab", "ab", "ab") == 6
+    assert distinct("ab", "bc", "ca") == 3
+
+
+def test_every_column_is_named_as_used_carried_or_not_used():
+    rows = crowd(a=range(50), b=range(50)).assign(area=np.arange(100) / 7, diet="rich")
+    scene = read_scene(rows)
+    assert "not used: area" in scene.notes[0]
+    assert scene.samples[0].columns == {"diet": "rich"}

@@ -49,9 +49,12 @@ def with_file_and_line(error: BaseException) -> str:
         return f"{type(error).__name__}: {error.msg} ({error.filename}, line {error.lineno})"
     text = f"{type(error).__name__}: {error}"
     frames = traceback.extract_tb(error.__traceback__)
-    installed = [frame for frame in frames if _is_installed(frame.filename)]
-    own = [frame for frame in frames if _is_users_file(frame.filename)]
-    # If the user's package is installed, it is the first one that trajorg called.
+    ours = [n for n, frame in enumerate(frames) if OUR_FOLDERS & set(Path(frame.filename).parts)]
+    # Frames above our first one are the user's call of trajorg, which is not at fault.
+    called, called_last = (frames[ours[0] :], frames[ours[-1] :]) if ours else (frames, frames)
+    own = [frame for frame in called if _is_users_file(frame.filename)]
+    # If the user's package is installed, it is the one that trajorg called last.
+    installed = [frame for frame in called_last if _is_installed(frame.filename)]
     places = own[-1:] or installed[:1]
     return f"{text} ({places[0].filename}, line {places[0].lineno})" if places else text
 

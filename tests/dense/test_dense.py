@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from trajorg_rllib.dense import mlp
 from trajorg_rllib.dense.adam import adam_step, clip_factor
-from trajorg_rllib.dense.matrices import multiply, transpose
+from trajorg_rllib.dense.matrices import multiply, take_rows, transpose
 
 sides = st.integers(1, 90)
 
@@ -31,6 +31,15 @@ def test_transpose_of_any_shape(m, n):
     source, out = normal(0, m, n), np.empty((n, m), np.float32)
     transpose(source, out)
     assert (out == source.T).all()
+
+
+@given(sides, sides)
+def test_rows_of_any_width_are_taken(count, width):
+    source, rows = normal(0, 50, width), np.random.default_rng(count).integers(50, size=count)
+    padded = np.full(count * width + 32, 7, np.float32)
+    take_rows(source, rows, padded[: count * width].reshape(count, width))
+    assert (padded[: count * width] == source[rows].ravel()).all()
+    assert (padded[-16:] == 7).all()
 
 
 def test_tanh_keeps_its_stated_error_and_passes_nan_on():

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 
+from trajorg_rllib.dense.matrices import aligned
 from trajorg_rllib.streams import stream
 
 
@@ -32,7 +33,8 @@ class ArenaLearner(TorchLearner):
         self.rng = stream(self.config.seed, "minibatches")
 
     def add_adam(self, module_id: str, name: str, parameter: Any) -> None:
-        mean, mean_square = np.zeros((2, *parameter.shape), np.float32)
+        mean, mean_square = (aligned(parameter.numel()).reshape(parameter.shape) for _ in range(2))
+        mean[...] = mean_square[...] = 0
         self.adams[f"{module_id}_{name}"] = Adam(module_id, mean, mean_square)
 
     def refuse_nan(self, module_id: str) -> None:

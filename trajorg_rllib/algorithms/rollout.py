@@ -31,9 +31,12 @@ class Rollout:
     def empty(cls, steps: int, arena: BatchedArena) -> Self:
         shape = steps, arena.agents, arena.arenas
         vector, action_type = action_layout(arena.roster)
+        # The allocator keeps one large block for the next rollout. Two it would give back to the
+        # system, and fetching their pages again took a fifth of the flock's time.
+        before, after = np.empty((2, steps, *arena.observations.shape), np.float32)
         return cls(
-            observations=np.empty((steps, *arena.observations.shape), np.float32),
-            next_observations=np.empty((steps, *arena.observations.shape), np.float32),
+            observations=before,
+            next_observations=after,
             actions=np.zeros((*shape, *(vector or (1,))), action_type),
             rewards=np.empty(shape),
             acted=np.empty(shape, np.bool_),

@@ -66,14 +66,16 @@ class BatchedEnvRunner(EnvRunner, Checkpointable):
             )
             for module_id, group in self.groups.items()
         }
-        acting = [(actors[key], group, moments.get(key)) for key, group in self.groups.items()]
         actions = empty_actions(arena)
-        vectors = as_vectors(actions)
-        for step in range(steps):
-            rollout.observations[step] = arena.observations
+        teams = [
+            _Team(actors[module_id], group, moments.get(module_id), as_vectors(actions))
+            for module_id, group in self.groups.items()
+        ]
+        for step, observations in enumerate(rollout.observations):
+            observations[...] = arena.observations
             rollout.acted[step] = arena.present
-            for actor, group, own_moments in acting:
-                _act(actor, group, own_moments, rollout, step, vectors)
+            for team in teams:
+                team.act(step, observations)
             arena.step(actions)
             rollout.next_observations[step] = arena.observations
             rollout.rewards[step] = arena.rewards
@@ -83,6 +85,8 @@ class BatchedEnvRunner(EnvRunner, Checkpointable):
             if np.count_nonzero(ended):
                 begin_episodes(arena, ended)
 
+        for team in teams:
+            team.record_actions(rollout)
         rollout.returns, rollout.lengths = finish_episodes(
             rollout.rewards, rollout.ended, self.returns, self.lengths
         )
@@ -154,20 +158,30 @@ def _group(roster: list[Agent], agents: list[int]) -> Group:
     )
 
 
-def _act(
-    actor: Actor,
-    group: Group,
-    moments: Moments | None,
-    rollout: Rollout,
-    step: int,
-    vectors: NDArray[Any],
-) -> None:
-    """Write the group's actions into the rollout, and into the arena's `vectors`."""
-    agents, _, like, bounds = group
-    seen = rollout.observations[step][agents, :, : like.features].reshape(-1, like.features)
-    chosen = actor.act(step, moments.normalise(seen) if moments else np.ascontiguousarray(seen))
-    numbers = chosen.shape[1]
-    rollout.actions[step][agents, :, :numbers] = chosen.reshape(group.size, -1, numbers)
-    if bounds is not None:
-        chosen = to_bounds(chosen, bounds)
-    vectors[agents, :, :numbers] = chosen.reshape(group.size, -1, numbers)
+class _Team:
+    """A module's agents during one rollout. What is the same at every step is looked up once."""
+
+    def __init__(
+        self, actor: Actor, group: Group, moments: Moments | None, vectors: NDArray[Any]
+    ) -> None:
+        self.actor, self.moments, self.bounds = actor, moments, group.bounds
+        self.features, numbers = group.like.features, group.like.action_size
+        self.observation_index = group.agents, slice(None), slice(self.features)
+        self.action_index = group.agents, slice(None), slice(numbers)
+        self.action_shape = group.size, -1, numbers  # (agents, arenas, n)
+        self.vectors = vectors  # the arena's actions
+        self.chosen: list[NDArray[Any]] = []  # in the network's units, at each step so far
+
+    def act(self, step: int, observations: NDArray[np.float32]) -> None:
+        """Choose the team's actions, given the observations of all agents."""
+        seen = observations[self.observation_index].reshape(-1, self.features)
+        seen = self.moments.normalise(seen) if self.moments else np.ascontiguousarray(seen)
+        chosen = self.actor.act(step, seen)
+        self.chosen.append(chosen)
+        if self.bounds is not None:
+            chosen = to_bounds(chosen, self.bounds)
+        self.vectors[self.action_index] = chosen.reshape(self.action_shape)
+
+    def record_actions(self, rollout: Rollout) -> None:
+        by_step = np.reshape(self.chosen, (len(self.chosen), *self.action_shape))
+        rollout.actions[:, *self.action_index] = by_step

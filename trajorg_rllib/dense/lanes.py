@@ -127,7 +127,9 @@ def spread(_: Any, number: Any, dtype: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """That of array[at], where these are the first two arguments."""
+    """That of array.flat[at], where these are the first two arguments."""
+    if signature.args[0].layout != "C":
+        raise TypeError("lanes need a contiguous array")
     array = context.make_array(signature.args[0])(context, builder, values[0])
     vector = Lanes(signature.args[0].dtype).vector
     return builder.bitcast(builder.gep(array.data, [values[1]]), vector.as_pointer())
@@ -135,7 +137,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
-    """array[at : at + 16] of a contiguous array that is long enough."""
+    """array.flat[at : at + 16] of a contiguous array that is long enough."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=4)
@@ -157,7 +159,7 @@ def load_where(_: Any, array: Any, at: Any, chosen: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
-    """array[at : at + 16] = lanes, for a contiguous array that is long enough."""
+    """array.flat[at : at + 16] = lanes, for a contiguous array that is long enough."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values), align=4)

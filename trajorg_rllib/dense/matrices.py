@@ -7,6 +7,7 @@ from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
+from trajorg_rllib.dense.lanes import LANES, lane_numbers, load_where, store
 from trajorg_rllib.dense.simd import dot, multiply_tile, transpose_block
 
 Floats = NDArray[np.float32]
@@ -72,6 +73,16 @@ def multiply(a: Floats, b: Floats, bias: Floats, out: Floats) -> None:
             multiply_tile(8, REGISTER, True, a, b, bias, out, i, j)
         for i in range(rows - rows % 8, rows):
             multiply_tile(1, REGISTER, True, a, b, bias, out, i, j)
+
+
+@kernel(_nrt=False)
+def take_rows(source: Floats, rows: NDArray[np.int64], out: Floats) -> None:
+    """out[: len(rows)] = source[rows]. After those, `out` needs sixteen numbers to spare."""
+    width = source.shape[1]
+    for at in range((width - 1) // LANES * LANES, -1, -LANES):  # what spills over is overwritten
+        present = lane_numbers() < width - at
+        for n in range(len(rows)):
+            store(out, n * width + at, load_where(source, rows[n] * width + at, present))
 
 
 @kernel(_nrt=False)

@@ -37,7 +37,7 @@ def layers(flat: Any, sizes: Sequence[int] | Sizes) -> Iterator[tuple[Any, Any]]
         at = end + outputs
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def tanh(x: np.float32) -> np.float32:
     """A minimax rational fit, within 4e-7 of tanh everywhere. Unlike libm's, it vectorises."""
     limit = np.float32(8)
@@ -65,6 +65,12 @@ def workspace(sizes: Sizes, rows: int) -> Floats:
 @kernel
 def forward(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: Floats) -> Floats:
     """The outputs (rows, outputs) for x (rows, inputs): a view of `work`, with every layer."""
+    _fill_layers(flat, sizes, activation, x, work)
+    return matrix_at(work, (len(sizes) - 2) * work.shape[1], len(x), sizes[-1])
+
+
+@kernel(_nrt=False)  # no counting of references, which such small layers would notice
+def _fill_layers(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: Floats) -> None:
     rows, at = len(x), 0
     for layer in range(len(sizes) - 1):
         inputs, outputs = sizes[layer], sizes[layer + 1]
@@ -74,20 +80,26 @@ def forward(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: Floats
             multiply_vector(x, flat[at:end], flat[end], work[layer])
         else:
             multiply(x, matrix_at(flat, at, inputs, outputs), flat[end : end + outputs], y)
-        if layer < len(sizes) - 2:
-            _activate(work[layer, : y.size], activation)
+        is_hidden = layer < len(sizes) - 2
+        if is_hidden and activation == TANH:
+            apply_tanh(y)
+        elif is_hidden:
+            _apply_relu(work[layer], y.size)
         x, at = y, end + outputs
-    return x
 
 
 @kernel(_nrt=False)
-def _activate(values: Floats, activation: int) -> None:
-    if activation == TANH:
-        for n in range(values.size):
-            values[n] = tanh(values[n])
-    else:
-        for n in range(values.size):
-            values[n] = np.float32(0) if values[n] < 0 else values[n]
+def apply_tanh(matrix: Floats) -> None:
+    values = matrix_at(matrix, 0, 1, matrix.size)[0]
+    for n in range(values.size):
+        values[n] = tanh(values[n])
+
+
+@kernel(_nrt=False)
+def _apply_relu(slab: Floats, size: int) -> None:
+    for at in range(0, size, LANES):  # the slabs are padded to whole sets of lanes
+        value = load(slab, at)
+        store(slab, at, where(value < 0, 0, value))
 
 
 @kernel(_nrt=False)

@@ -194,6 +194,20 @@ def matrix_at(_: Any, flat: Any, at: Any, rows: Any, columns: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring a contiguous array's element, counted flat, into the second-level cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        to_read, second_level, is_data = _INT(0), _INT(2), _INT(1)
+        arguments = address, to_read, second_level, is_data
+        _Vectors(builder, 1).call("llvm.prefetch.p0", ir.VoidType(), *arguments)
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c in float32, as one instruction, without fast-math's freedom to reorder."""
 

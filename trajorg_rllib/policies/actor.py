@@ -8,7 +8,7 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.mlp import RELU, TANH, Sizes, predict, tanh
+from trajorg_rllib.dense.mlp import RELU, TANH, Sizes, apply_tanh, predict
 from trajorg_rllib.policies.agent import AgentPolicy, Arrays, check_sizes, flat_layers, to_bounds
 
 ACTIVATIONS = {"tanh": TANH, "relu": RELU}
@@ -20,9 +20,7 @@ def mean_actions(
 ) -> NDArray[np.float32]:
     """(rows, n) in [-1, 1], for observations (rows, features)."""
     means = predict(actor, sizes, activation, observations)
-    for row in range(len(means)):
-        for axis in range(means.shape[1]):
-            means[row, axis] = tanh(means[row, axis])
+    apply_tanh(means)
     return means
 
 

@@ -55,7 +55,7 @@ def write_sides(state: NDArray, sensors: int, inputs: Floats, row: int) -> None:
             mirrored[np.uint64(start + sensor)] = state[np.uint64(last - sensor)]
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def values_of_sides(
     outputs: Floats, row: int, sides: int, action: int, mirrored: Ints, symmetric: bool
 ) -> tuple[np.float32, np.float32]:

@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
 from trajorg_rllib.dense.adam import adam_step
-from trajorg_rllib.dense.matrices import Floats
+from trajorg_rllib.dense.matrices import CACHE_LINE, Floats, aligned
 from trajorg_rllib.dense.mlp import RELU, Sizes, backward, forward, workspace
+from trajorg_rllib.dense.simd import prefetch
 from trajorg_rllib.policies.q_network import CHUNK, Ints, values_of_sides, write_sides
 
 ADAM_EPSILON = 1e-8
@@ -37,14 +38,16 @@ def train_pass(
     sides = 2 if sensors else 1
     inputs, work = np.empty((sides * CHUNK, sizes[0]), np.float32), workspace(sizes, sides * CHUNK)
     deltas = np.empty((sides * CHUNK, sizes[-1]), np.float32)
-    gradient, part = np.empty_like(weights), np.empty_like(weights)
+    gradient, part = aligned(weights.size), aligned(weights.size)
     loss = 0.0
     for step in range(minibatches):
-        batch = order[step * len(order) // minibatches : (step + 1) * len(order) // minibatches]
+        first = step * len(order) // minibatches
+        batch = order[first : (step + 1) * len(order) // minibatches]
         for start in range(0, len(batch), CHUNK):
             chunk = batch[start : start + CHUNK]
             for n in range(len(chunk)):
                 write_sides(states[chunk[n]], sensors, inputs, sides * n)
+            _fetch_ahead(states, order[first + start + len(chunk) :][:CHUNK])
             x, delta = inputs[: sides * len(chunk)], deltas[: sides * len(chunk)]
             outputs = forward(weights, sizes, RELU, x, work)
             loss += _huber_loss(outputs, sides, mirrored, symmetric, chunk, actions, targets, delta)
@@ -55,6 +58,15 @@ def train_pass(
         count, factor = steps_done + step + 1, 1 / (sides * len(batch))
         adam_step(weights, gradient, mean, mean_square, count, rate, ADAM_EPSILON, factor)
     return loss / (sides * len(order))
+
+
+@kernel(_nrt=False)
+def _fetch_ahead(states: NDArray, rows: Ints) -> None:
+    """The states are too many for the cache, so the next chunk's come while this one computes."""
+    width = states.shape[1]
+    for row in rows:
+        for at in range(0, width + CACHE_LINE - 1, CACHE_LINE):
+            prefetch(states, row * width + at)
 
 
 @kernel(_nrt=False)

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from trajorg_analysis.jit import kernel
 from trajorg_rllib.algorithms.ppo.actors import LOG_ROOT_TAU
 from trajorg_rllib.dense.adam import adam_step, clip_factor
-from trajorg_rllib.dense.matrices import Floats, aligned
-from trajorg_rllib.dense.mlp import Sizes, backward, forward, tanh, workspace
+from trajorg_rllib.dense.lanes import LANES
+from trajorg_rllib.dense.matrices import Floats, aligned, take_rows
+from trajorg_rllib.dense.mlp import Sizes, apply_tanh, backward, forward, workspace
 
 Rows = NDArray[np.int64]
 VALUE, GAUSSIAN, CATEGORICAL = range(3)  # what a network's outputs are
@@ -21,7 +22,7 @@ VALUE, GAUSSIAN, CATEGORICAL = range(3)  # what a network's outputs are
 OLD_LOGP, ADVANTAGE, ACTION = range(3)
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _surrogate(logp: float, labels: Floats, row: int, clip: float) -> tuple[float, bool]:
     """The clipped surrogate of one transition (Eq. S14), and whether the clip is in force.
 
@@ -29,7 +30,8 @@ def _surrogate(logp: float, labels: Floats, row: int, clip: float) -> tuple[floa
     """
     advantage = labels[row, ADVANTAGE]
     ratio = np.exp(np.float32(logp - labels[row, OLD_LOGP]))
-    capped = min(ratio, 1 + clip) if advantage > 0 else max(ratio, 1 - clip)
+    highest, lowest = (1 + clip, 0.0) if advantage > 0 else (math.inf, 1 - clip)
+    capped = max(min(ratio, highest), lowest)
     return capped * advantage, abs(capped - ratio) > 0
 
 
@@ -45,29 +47,29 @@ def _gaussian_loss(
     log_std_gradient: Floats,
 ) -> float:
     size, share, loss = len(log_std), 1 / len(rows), 0.0
-    scratch = np.empty((3, size), np.float32)
-    precision, means, z = scratch[0], scratch[1], scratch[2]
+    precision, z = np.empty(size, np.float32), np.empty(size, np.float32)
     by_log_std = np.zeros(size)
     for k in range(size):
         precision[k] = math.exp(-log_std[k])
+    means = heads
+    apply_tanh(means)
     for n, row in enumerate(rows):
         logp = 0.0
         for k in range(size):
-            means[k] = tanh(heads[n, k])
-            z[k] = (labels[row, ACTION + k] - means[k]) * precision[k]
+            z[k] = (labels[row, ACTION + k] - means[n, k]) * precision[k]
             logp += -0.5 * z[k] * z[k] - log_std[k] - LOG_ROOT_TAU
         surrogate, is_clipped = _surrogate(logp, labels, row, clip)
         loss -= surrogate * share
         by_logp = 0.0 if is_clipped else -surrogate * share
         for k in range(size):
-            delta[n, k] = by_logp * z[k] * precision[k] * (1 - means[k] * means[k])
+            delta[n, k] = by_logp * z[k] * precision[k] * (1 - means[n, k] * means[n, k])
             by_log_std[k] += by_logp * (z[k] * z[k] - 1)
     for k in range(size):
         log_std_gradient[k] = by_log_std[k] - entropy_weight  # the entropy is log σ + a constant
     return loss
 
 
-@kernel
+@kernel(_nrt=False)
 def _categorical_loss(
     logits: Floats, rows: Rows, labels: Floats, clip: float, entropy_weight: float, delta: Floats
 ) -> float:
@@ -95,7 +97,7 @@ def _categorical_loss(
     return loss
 
 
-@kernel
+@kernel(_nrt=False)
 def _value_loss(values: Floats, rows: Rows, labels: Floats, weight: float, delta: Floats) -> float:
     """The critic's squared error (Eq. S19). A row of `labels` is the value target."""
     share, loss = 1 / len(rows), 0.0
@@ -130,7 +132,7 @@ def train_network(
     `weight` is that of the entropy for an actor, and that of the whole loss for a critic.
     """
     work, gradient = workspace(sizes, minibatch), aligned(flat.size)
-    inputs = np.empty((minibatch, sizes[0]), np.float32)
+    inputs = np.empty((minibatch + LANES, sizes[0]), np.float32)
     deltas = np.empty((minibatch, sizes[-1]), np.float32)
     log_std, log_std_gradient = flat[-sizes[-1] :], gradient[-sizes[-1] :]  # of a Gaussian head
     loss = 0.0
@@ -138,9 +140,7 @@ def train_network(
         for start in range(0, orders.shape[1], minibatch):
             rows = orders[epoch, start : start + minibatch]
             x, delta = inputs[: len(rows)], deltas[: len(rows)]
-            for n, row in enumerate(rows):
-                for feature in range(x.shape[1]):
-                    x[n, feature] = observations[np.uint64(row), feature]
+            take_rows(observations, rows, inputs)
             outputs = forward(flat, sizes, activation, x, work)
             if head == GAUSSIAN:
                 loss = _gaussian_loss(

@@ -97,11 +97,12 @@ class Policy(Mapping[str, AgentPolicy]):
         """The policy that acts for each of those agents, who may be more than it knew."""
         own = list(self._by_agent.values())
         is_flock = all(member.breaks_ties for member in own) and list(self) == agent_names(len(own))
+        is_shared = all(member is own[0] for member in own)
         members = []
         for number, name in enumerate(names):
             if name in self._by_agent:
                 members.append(self._by_agent[name])
-            elif is_flock or all(member is own[0] for member in own):
+            elif is_flock or is_shared:
                 members.append(own[number % len(own)])
             else:
                 raise InputError(f"there is no policy for {name}, only for {', '.join(self)}")
@@ -112,6 +113,8 @@ class Policy(Mapping[str, AgentPolicy]):
         members = self.members([agent.name for agent in roster])
         for agent, member in zip(roster, members, strict=True):
             needed = describe_spaces(agent.features, agent.action_space)
+            if member.about.get("format") == 1 and agent.action_space.shape == (1,):
+                needed |= {"low": [-1], "high": [1]}  # its mean lay there, whatever the bounds
             if needed != describe_spaces(member.features, member.action_space):
                 raise InputError(
                     f"{agent.name} sees {agent.features} numbers and acts in {agent.action_space},"

@@ -143,7 +143,7 @@ def _format_1_pair(arrays: Arrays) -> Policy:
         own = _arrays_of(agent, arrays)
         about = {"kind": "actor", "features": len(own["actor.weight0"]), "low": [-1], "high": [1]}
         about |= {"hidden": _hidden_widths(own, "actor"), "activation": "tanh", "normalise": False}
-        by_agent[agent] = ActorPolicy(about, own)
+        by_agent[agent] = ActorPolicy(about | {"format": 1}, own)
     return Policy(by_agent)
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from trajorg_analysis.errors import InputError
 from trajorg_rllib.algorithms.rollout import Rollout
@@ -131,6 +132,8 @@ class TrainingJob(Job):
         for name in NETWORK_SETTINGS[self.section]:
             needs[f"{self.section}.{name}"] = policy[0].about.get(name), own[name]
         _refuse_unless(needs)
+        if policy[0].about.get("format") == 1 and self._acts_unlike_format_1():
+            raise InputError("those networks were trained to act between -1 and 1")
         sources: dict[str, Any] = {}
         members = policy.members_for(self.one_arena.roster)
         for name, member in zip(self.policy_of_each().values(), members, strict=True):
@@ -147,11 +150,18 @@ class TrainingJob(Job):
 
     def set_state(self, state: dict[str, Any]) -> None:
         if "tally" in state:
+            if self._acts_unlike_format_1():
+                return  # those weights would now mean other actions, so the run begins anew
             state = _from_format_1(state)
         if "algorithm" not in vars(self):  # the starting weights are not needed again
             self.algorithm = self.algorithm_config().build_algo()
         self.algorithm.set_state(state["algorithm"])
         self.history = deepcopy(state["history"])
+
+    def _acts_unlike_format_1(self) -> bool:
+        """There, PPO's mean action lay in [-1, 1] whatever the action space was."""
+        space = self.one_arena.roster[0].action_space
+        return self.section == "ppo" and not (isinstance(space, Box) and [*space.low, *space.high] == [-1, 1])
 
     def close(self) -> None:
         if "algorithm" in vars(self):

@@ -83,6 +83,17 @@ def test_a_swap_with_someone_outside_the_sample_is_undone():
     np.testing.assert_array_equal(sample.members[1].positions, true[:, 1])
 
 
+def test_a_tracker_that_sets_itself_right_as_two_pass_each_other_is_believed():
+    x = np.linspace(5, 95, 300)
+    true = np.stack([np.c_[x, x * 0 + 48], np.c_[100 - x, x * 0 + 52]], axis=1)
+    confused = true.copy()
+    confused[140:150] = np.nan
+    confused[150:153] = true[
+        150:153, ::-1
+    ]  # it has them wrong when they reappear, but not for long
+    np.testing.assert_array_equal(only_sample(confused).members[0].positions[-1], true[-1, 0])
+
+
 def test_a_point_on_a_resting_partner_is_left_out_and_shown():
     positions = apart()
     positions[:, 1] = 90, 50

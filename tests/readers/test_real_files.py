@@ -202,3 +202,12 @@ def test_idtrackerai_gives_the_same_as_hdf5_and_as_csv():
     binary, text = (read_scene(DATA / file, members="any").samples[0] for file in files)
     for one, other in zip(binary.members, text.members, strict=True):
         np.testing.assert_allclose(one.positions, other.positions, atol=1e-3)
+
+
+def test_three_mice_that_squeeze_past_each_other_keep_their_identities():
+    path = DATA / "binary/sleap_three_mice.analysis.h5"
+    raw, mended = (
+        read_scene(path, members=3, as_recorded=flag).samples[0] for flag in (True, False)
+    )
+    for before, after in zip(raw.members, mended.members, strict=True):
+        assert before.positions[-1].tolist() == after.positions[-1].tolist()

@@ -1,16 +1,38 @@
 """Give back their own points to members that took each other's places."""
 
+from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from trajorg_analysis.arrays import Floats, Ints
+from trajorg_analysis.arrays import Bools, Floats, Ints
 from trajorg_analysis.data.samples import Track
+from trajorg_analysis.preparation.clocks import GAP
 from trajorg_analysis.preparation.steps import LONG, LongSteps, norms
 
 SAVING = 0.5  # swapping back must shorten the two steps to this share of their length, or less
 RESTLESS = 5  # long steps for each that fits a swap, from which a swap must fit twice as well
+TOUCHING, NEAR = 0.05, 0.1  # distances between members, in L
+
+
+class _AllSteps(NamedTuple):
+    """The long steps of all members. The fields are (steps,), as in `LongSteps`."""
+
+    member: Ints
+    row: Ints
+    episode: Ints
+    start: Floats
+    end: Floats
+    origin: Floats  # (steps, dimensions)
+    target: Floats  # (steps, dimensions)
+    length: Floats
+    reach: Floats
+    excess: Floats
+    in_burst: Bools
+    size: Floats  # the length in L
+    spans_gap: Bools
 
 
 def swap_back(
@@ -43,53 +65,86 @@ def swap_back(
 
 def _find_swaps(tracks: list[Track], steps: list[LongSteps | None]) -> Ints:
     """(swaps, 2, 2), in the order of time: both steps, each as its member and its first row."""
-    member, row, episode, start, end, origin, target, length, reach, excess, in_burst = (
-        _in_order_of_time(tracks, steps)
-    )
-    found: list[tuple[float, int, int]] = []
-    a, offset = np.arange(len(row)), 0
-    while len(a):  # each step meets the next, then the one after, for as long as they overlap
-        offset += 1
-        a = a[a + offset < len(row)]
-        a = a[(episode[a + offset] == episode[a]) & (start[a + offset] < end[a])]
-        b = a + offset
-        a_to_b, b_to_a = norms(target[b] - origin[a]), norms(target[a] - origin[b])
-        share = (a_to_b + b_to_a) / (length[a] + length[b])
-        is_swap = (share < SAVING) & ~(in_burst[a] & in_burst[b])
-        is_swap &= np.maximum(a_to_b, b_to_a) < LONG * np.maximum(reach[a], reach[b])
-        overlap = np.minimum(end[a], end[b]) - start[b]
-        is_swap &= overlap > np.minimum(end[a] - start[a], end[b] - start[b]) / 2
-        is_swap &= np.maximum(excess[a], excess[b]) > LONG
-        found += zip(share[is_swap], a[is_swap], b[is_swap], strict=True)
+    all_steps = _in_order_of_time(tracks, steps)
+    crossings = _crossings(all_steps)
+    member = all_steps.member
 
     # Among members that often make long steps, some will cross by chance.
-    long_steps = np.bincount(member[excess > LONG], minlength=len(tracks))
-    fitting = np.bincount([member[n] for _, *both in found for n in both], minlength=len(tracks))
-    is_restless = long_steps > RESTLESS * (fitting + 2)
-    partner: dict[int, int] = {}
-    for share, first, second in sorted(found):  # the best fits first
-        if is_restless[member[first]] and is_restless[member[second]] and share > SAVING / 2:
-            continue
-        if first not in partner and second not in partner:
-            partner[first], partner[second] = second, first
-    pairs = np.array(sorted(pair for pair in partner.items() if pair[0] < pair[1]), dtype=np.int64)
-    return np.stack([member[pairs], row[pairs]], axis=-1)
+    long_steps = np.bincount(member[all_steps.excess > LONG], minlength=len(tracks))
+    crossing = np.bincount([member[n] for _, *both in crossings for n in both], None, len(tracks))
+    is_restless = long_steps > RESTLESS * (crossing + 2)
+    taken: set[int] = set()
+    between = defaultdict(list)  # the swaps of each two members in each episode
+    for share, a, b in sorted(crossings):  # the best fits first
+        by_chance = is_restless[member[a]] and is_restless[member[b]] and share > SAVING / 2
+        if not by_chance and not taken & {a, b}:
+            taken |= {a, b}
+            between[all_steps.episode[a], frozenset(member[[a, b]])].append((a, b))
+
+    # Where members touch, a jump may as well be the tracker setting itself right. So a swap there
+    # counts only if another undoes it, and it never relabels the rest of the recording.
+    swaps = []
+    for own in between.values():
+        close = [(a, b) for a, b in own if all_steps.size[[a, b]].max() < TOUCHING]
+        if len(own) % 2 and close:
+            own.remove(close[-1])
+        swaps += own
+    pairs = np.array(sorted(swaps), dtype=np.int64).reshape(-1, 2)
+    return np.stack([member[pairs], all_steps.row[pairs]], axis=-1)
 
 
-def _in_order_of_time(tracks: list[Track], steps: list[LongSteps | None]) -> list[np.ndarray]:
-    """All members' long steps, as the arrays that `_find_swaps` names."""
+def _crossings(steps: _AllSteps) -> list[tuple[float, int, int]]:
+    """Simultaneous steps that each end where the other began: their fit, and their numbers."""
+    start, end, count = steps.start, steps.end, len(steps.row)
+    found: list[tuple[float, int, int]] = []
+    a, offset = np.arange(count), 0
+    while len(a):  # each step meets the next, then the one after, for as long as they overlap
+        offset += 1
+        a = a[a + offset < count]
+        a = a[(steps.episode[a + offset] == steps.episode[a]) & (start[a + offset] < end[a])]
+        b = a + offset
+        a_to_b = norms(steps.target[b] - steps.origin[a])
+        b_to_a = norms(steps.target[a] - steps.origin[b])
+        share = (a_to_b + b_to_a) / (steps.length[a] + steps.length[b])
+        overlap = np.minimum(end[a], end[b]) - start[b]
+
+        fits = (share < SAVING) & ~(steps.in_burst[a] & steps.in_burst[b])
+        fits &= np.maximum(a_to_b, b_to_a) < LONG * np.maximum(steps.reach[a], steps.reach[b])
+        fits &= np.maximum(steps.excess[a], steps.excess[b]) > LONG
+        fits &= overlap > np.minimum(end[a] - start[a], end[b] - start[b]) / 2
+        for one, other in ((a, b), (b, a)):  # an unseen neighbour may have gone anywhere
+            fits &= (steps.size[one] > NEAR) | ~steps.spans_gap[other]
+        found += zip(share[fits], a[fits], b[fits], strict=True)
+    return found
+
+
+def _in_order_of_time(tracks: list[Track], steps: list[LongSteps | None]) -> _AllSteps:
     by_member = []
     for member, (track, own) in enumerate(zip(tracks, steps, strict=True)):
-        if own is not None:
-            rows = own.rows
-            start, end = track.t[rows], track.t[rows + 1]
-            when = np.full(len(rows), member), rows, track.episode[rows], start, end
-            where = track.positions[rows], track.positions[rows + 1]
-            reach = own.reach(np.arange(len(rows)), end - start)
-            by_member.append((*when, *where, own.lengths, reach, own.excess, own.in_burst))
-    arrays = [np.concatenate(each) for each in zip(*by_member, strict=True)]
-    order = np.lexsort((arrays[3], arrays[2]))
-    return [each[order] for each in arrays]
+        if own is None:
+            continue
+        rows = own.rows
+        start, end = track.t[rows], track.t[rows + 1]
+        by_member.append(
+            _AllSteps(
+                member=np.full(len(rows), member),
+                row=rows,
+                episode=track.episode[rows],
+                start=start,
+                end=end,
+                origin=track.positions[rows],
+                target=track.positions[rows + 1],
+                length=own.lengths,
+                reach=own.reach(np.arange(len(rows)), end - start),
+                excess=own.excess,
+                in_burst=own.in_burst,
+                size=own.lengths / own.region_length,
+                spans_gap=end - start > GAP * own.interval,
+            )
+        )
+    joined = _AllSteps(*map(np.concatenate, zip(*by_member, strict=True)))
+    order = np.lexsort((joined.start, joined.episode))
+    return _AllSteps(*(each[order] for each in joined))
 
 
 def _true_owners(labelled: Ints, episode: Ints, cuts: Ints) -> Ints:

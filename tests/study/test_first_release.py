@@ -20,7 +20,7 @@ INDICES = ["coverage", "overlap", "spreading"]
 STUDIES = {
     "capture": ["ppo.episodes=2000", "test.episodes=20", "sweep.arena.mode=[mixed, competitive]"],
     "flock": ["dqn.simulations=30", "test.simulations=2", "arena.agents=12"],
-    "morse": ["sweep.particles.duration=[0.5, 1, 2]"],
+    "morse": ["seeds=1", "sweep.particles.duration=[0.5, 1, 2]"],
 }
 # The actions of each run's policy for some made-up observations.
 ACT = """
@@ -83,13 +83,12 @@ def test_a_finished_study_opens_and_grows(system, old_study, tmp_path):
     assert measures
     assert_same_indices(old_table, analyse(folder, tmp_path / "again").runs, measures)
 
-    seeds = 301 if system == "morse" else 2
-    run_to_the_end(system, *STUDIES[system], f"seeds={seeds}", "--out", folder)
+    run_to_the_end(system, *STUDIES[system], "seeds=2", "--out", folder)
     assert ids(folder).items() > before.items()
     assert_same_indices(old_table, pd.read_csv(folder / "runs.csv"), measures)
     study = read_study(folder)
     assert len(study.versions) == 2 and "several" in study.notes[0]
-    assert not analyse(folder, tmp_path / "grown").runs.get("scene", pd.Series()).nunique() > 1
+    assert "scene" not in pd.read_csv(folder / "runs.csv")  # old and new runs are one scene
 
 
 @pytest.mark.parametrize("system", ["capture", "flock"])

@@ -45,18 +45,38 @@ class Repair:
 
 @dataclass(frozen=True, repr=False)
 class Sample:
-    """A pair or a larger group, with one or more episodes. It becomes one row of a table."""
+    """A pair or a larger group, with one or more episodes. It becomes one row of a table.
+
+    `sample_from_arrays` and `sample_from_table` make one, and take these fields as keywords.
+
+    Attributes
+    ----------
+    members
+        Each one's track.
+    columns
+        Its conditions, such as a treatment. They are carried into its row, and compared.
+    results
+        Other values for its row, such as a test reward.
+    region
+        Its own arena; None is the scene's.
+    windowed
+        Its episodes are successive windows of one recording, on one clock.
+    repairs, dropped
+        What was changed before measuring, and why it takes no part in the verdicts.
+    training_rewards, emergence
+        For a trained run: (training episodes, agents), and its test rounds during training.
+    """
 
     name: str
     members: tuple[Track, ...]
-    columns: dict[str, Any] = field(default_factory=dict)  # its conditions, such as a treatment
-    results: dict[str, Any] = field(default_factory=dict)  # other values, such as a test reward
-    region: Region | None = None  # its own arena; None is the scene's
-    windowed: bool = False  # its episodes are successive windows of one recording, on one clock
+    columns: dict[str, Any] = field(default_factory=dict)
+    results: dict[str, Any] = field(default_factory=dict)
+    region: Region | None = None
+    windowed: bool = False
     repairs: tuple[Repair, ...] = ()
-    dropped: str | None = None  # why it takes no part in the verdicts
-    training_rewards: Floats | None = None  # (training episodes, agents)
-    emergence: pd.DataFrame | None = None  # see record_format.EMERGENCE
+    dropped: str | None = None
+    training_rewards: Floats | None = None
+    emergence: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         episodes = len({number for track in self.members for number in np.unique(track.episode)})

@@ -182,6 +182,11 @@ def find_clusters(
     settings = as_settings(settings)
     table, columns = _as_table(table, columns, settings)
     kept = np.flatnonzero(is_kept(table))
+    if "trained_run" in table and table["trained_run"].iloc[kept].dropna().duplicated().any():
+        raise InputError(
+            "`table` has a run under several changes, and those are not independent. "
+            "Cluster one `change` at a time."
+        )
     values = _checked(table[columns], kept)
     units = np.array([natural_unit(name, values[name].to_numpy()) for name in columns])
     values = (values / units).round(9) * units  # so that the unit of length cannot break a tie

@@ -56,7 +56,9 @@ def make_row(
     if sample.emergence is not None and len(sample.emergence) > 1:
         row["settled_at"] = settled_at(sample.emergence)
     if sample.training_rewards is not None and len(sample.training_rewards):
-        reason = reason_to_drop(sample.training_rewards, sample.results.get("exit_rate"), settings)
+        # A run that stops exiting in a changed arena has not failed its training.
+        exit_rate = sample.results.get("trained_exit_rate", sample.results.get("exit_rate"))
+        reason = reason_to_drop(sample.training_rewards, exit_rate, settings)
         row["converged"] = reason is None if is_judged(sample.training_rewards, settings) else None
         row["dropped"] = row.get("dropped") or reason
     return row

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
+from matplotlib.lines import Line2D
 
+from trajorg_analysis.arrays import Floats
 from trajorg_analysis.data.columns import RAW_SUFFIX
 from trajorg_analysis.indices.catalogue import INDICES
 
@@ -15,7 +18,7 @@ CLUSTER_COLOURS = ("#8e5bd0", "#0f9d6c", "#e0348b", "#9a9416", "#12aec9", "#a360
 LEVEL_COLOURS = ("#c23b3b", "#3f8f96", "#b8860b", "#6673c9", "#5c9e31", "#b565a7", "#8c7a6b")
 GREY = "#8a8f98"
 MARKERS = "os^Dv<P"  # seven against six colours, so no cluster looks like another
-PANEL = (3.6, 2.9)  # inches: a journal's column, and legible on a phone
+MAX_LEGEND = 14  # entries
 MAX_VECTOR_POINTS = 1000  # more markers than this are drawn as one image
 
 _MEMBER_RAMP = LinearSegmentedColormap.from_list("members", MEMBER_COLOURS)
@@ -27,6 +30,11 @@ def axes_or_new(ax: Axes | None, projection: str | None = None) -> Axes:
     from matplotlib import pyplot
 
     return pyplot.figure(figsize=(5, 4), layout="constrained").add_subplot(projection=projection)
+
+
+def ink() -> Any:
+    """The colour of text, for lines that belong to no cluster."""
+    return mpl.rcParams["text.color"]
 
 
 def member_colours(members: int) -> list[str]:
@@ -53,6 +61,10 @@ def shorten(text: object, limit: int = 22) -> str:
     return line if len(line) <= limit else f"{line[: limit // 2]}…{line[1 - limit // 2 :]}"
 
 
+def level_name(level: object) -> str:
+    return f"{level:g}" if isinstance(level, float) else shorten(level, 18)
+
+
 def axis_label(column: str) -> str:
     if column in INDICES:
         return INDICES[column].label
@@ -73,13 +85,17 @@ def legend_above(ax: Axes, handles: list[Any], names: list[str]) -> None:
         names,
         loc="lower center",
         bbox_to_anchor=(0.5, 1),
-        ncols=max(1, 50 // (widest + 5)),
+        ncols=max(1, 48 // (widest + 5)),
         frameon=False,
         borderaxespad=0.1,
         columnspacing=0.9,
         handlelength=1.4,
         handletextpad=0.4,
+        labelspacing=0.25,
     )
+    for handle in legend.legend_handles:
+        if isinstance(handle, Line2D):
+            handle.set(markersize=5, rasterized=False)  # however small the samples' markers are
     for text in legend.get_texts():
         text.set_parse_math(False)
 
@@ -89,6 +105,22 @@ def use_log_scale(ax: Axes) -> None:
     ax.set_xscale("log")
     ax.xaxis.set_major_formatter("{x:,g}")
     ax.xaxis.set_minor_formatter("")
+
+
+def true_axis(ax: Axes, values: Floats) -> None:
+    """Make x logarithmic if the values span a factor over 20, and tick them if they are few."""
+    levels = np.unique(values)
+    sizes = np.abs(levels[levels != 0])
+    # Many even steps from near zero, or across it, also span such a factor.
+    if len(sizes) > 2 and sizes.max() > 20 * sizes.min() and np.median(sizes) < sizes.max() / 5:
+        use_log_scale(ax)
+        if levels.min() <= 0:
+            ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(sizes.min())))
+            ax.xaxis.set_major_formatter("{x:,g}")
+    places = ax.xaxis.get_transform().transform(levels)
+    if 1 < len(levels) <= 6 and np.diff(places).min() > np.ptp(places) / 8:
+        ax.set_xticks(levels, [f"{level:,g}" for level in levels])
+        ax.minorticks_off()
 
 
 def evenly(size: int, limit: int) -> list[int]:

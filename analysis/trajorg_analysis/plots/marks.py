@@ -18,6 +18,7 @@ from trajorg_analysis.plots.style import (
     MAX_VECTOR_POINTS,
     cluster_colour,
     cluster_marker,
+    ink,
     legend_above,
 )
 
@@ -61,13 +62,19 @@ def marker_style(samples: int) -> dict[str, Any]:
 
 def draw_markers(ax: Axes, points: Floats, marked: pd.DataFrame, noun: str) -> None:
     """`points` (rows, 2 or 3) are those of the rows that `with_clusters` gave."""
-    labels = marked["cluster"].mask(marked["outlier"], OUTLIER).to_numpy()
+    labels, is_outlier = marked["cluster"].to_numpy(), marked["outlier"].to_numpy()
     style = marker_style(max(len(points), 1))
     handles, names = [], []
-    for label in sorted(set(labels.tolist()), key=lambda label: label or np.inf):
+    for label in np.unique(labels[labels != OUTLIER]).tolist():
         look = {"color": cluster_colour(label), "marker": cluster_marker(label)}
-        stands_out = {"markersize": 6} if label == OUTLIER else {}
-        handles += ax.plot(*points[labels == label].T, **style | look | stands_out)
-        names.append(f"{noun} {label}" if label else "outlier")
-    if len(handles) > 1:
+        handles += ax.plot(*points[labels == label].T, **style | look)
+        names.append(f"{noun} {label}")
+    if is_outlier.any():
+        # The paper's cut gives outliers a cluster too, whose marker then shows under the cross.
+        cross = {"marker": "x", "markersize": 6, "markeredgewidth": 0.9, "color": ink()}
+        handles += ax.plot(*points[is_outlier].T, **style | cross)
+        names.append("outlier")
+    if labels.max(initial=0) > 1:
         legend_above(ax, handles, names)
+    elif is_outlier.any():
+        legend_above(ax, handles[-1:], names[-1:])

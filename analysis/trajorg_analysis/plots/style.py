@@ -85,7 +85,7 @@ def legend_above(ax: Axes, handles: list[Any], names: list[str]) -> None:
         names,
         loc="lower center",
         bbox_to_anchor=(0.5, 1),
-        ncols=max(1, 48 // (widest + 5)),
+        ncols=max(1, 56 // (widest + 5)),
         frameon=False,
         borderaxespad=0.1,
         columnspacing=0.9,

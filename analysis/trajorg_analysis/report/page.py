@@ -1,23 +1,78 @@
-"""Fill a template that extends `base.html`. Every value is escaped."""
+"""Put the sections together, and write the page. Every value is escaped."""
 
-import math
-from numbers import Integral, Real
+import re
+from base64 import b64encode
+from collections.abc import Callable
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
+from trajorg_analysis.errors import InputError
 from trajorg_analysis.findings.results import Analysis
-from trajorg_analysis.report.terminal import summary_lines
+from trajorg_analysis.report.blocks import Block, Section, Text
+from trajorg_analysis.report.gallery import FIGURE_FOLDER as FIGURE_FOLDER
+from trajorg_analysis.report.gallery import Gallery, house_style
+from trajorg_analysis.report.glossary import with_definitions
+from trajorg_analysis.report.sections import (
+    answer,
+    conditions,
+    data,
+    dependence,
+    flock,
+    groups,
+    methods,
+    samples,
+    training,
+)
+from trajorg_analysis.report.words.numbers import shown
+from trajorg_analysis.report.words.subject import subject, title
 
 REPORT_FILE = "report.html"
-FIGURE_FOLDER = "figures"
 TEMPLATES = Path(__file__).parent / "templates"
+
+# Each section's name for links, its title, and what makes its blocks. One with none is left out.
+SECTIONS: list[tuple[str, str, Callable[[Analysis, Gallery], list[Block]]]] = [
+    ("answer", "What was found", answer.blocks),
+    ("flock", "The flock's tests", flock.blocks),
+    ("samples", "The {noun}s, one by one", samples.blocks),
+    ("conditions", "Do the conditions matter?", conditions.blocks),
+    ("groups", "Are there groups?", groups.blocks),
+    ("dependence", "Do the members depend on each other?", dependence.blocks),
+    ("training", "Training", training.blocks),
+    ("data", "The data, and what was left out", data.blocks),
+    ("methods", "Methods", methods.blocks),
+]
 
 
 def write_report(analysis: Analysis, out: Path) -> None:
-    """Write `out`/report.html."""
+    """Write `out`/report.html, and each figure with its numbers into `out`/figures."""
+    gallery, sections = Gallery(analysis, out), []
+    with house_style():
+        for name, heading, make_blocks in SECTIONS:
+            try:
+                blocks = make_blocks(analysis, gallery)
+            except InputError as error:  # a run's file that only the figures need is damaged
+                blocks = [Text(f"This part could not be made. {error}")]
+            if blocks:
+                sections.append(Section(name, heading.format(noun=analysis.noun), blocks))
+
+    script = (TEMPLATES / "explore.js").read_text(encoding="utf-8")
+    page = _environment().get_template("report.html")
+    html = page.render(
+        title=title(analysis),
+        subject=subject(analysis),
+        sections=with_definitions(sections, analysis),
+        section_names=[section.name for section in sections],
+        style=Markup((TEMPLATES / "style.css").read_text(encoding="utf-8")),
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+    (out / REPORT_FILE).write_text(html, encoding="utf-8")
+
+
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -26,21 +81,12 @@ def write_report(analysis: Analysis, out: Path) -> None:
         lstrip_blocks=True,
     )
     environment.filters["shown"] = shown
-    title = ", ".join(scene.name for scene in analysis.sources.scenes)
-    context = {"title": title, "analysis": analysis, "lines": summary_lines(analysis)}
-    report = out / REPORT_FILE
-    report.write_text(environment.get_template("report.html").render(context), encoding="utf-8")
+    environment.filters["breakable"] = _breakable
+    environment.filters["kind"] = lambda block: type(block).__name__
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment
 
 
-def shown(value: Any) -> str:
-    """A table's cell: three significant digits or decimals, and a dash for what is undefined."""
-    if value is None or value is pd.NA:
-        return "–"
-    if pd.api.types.is_bool(value):
-        return "yes" if value else "no"
-    if isinstance(value, Integral) or not isinstance(value, Real):
-        return str(value)
-    number = float(value)
-    if not math.isfinite(number):
-        return "–"
-    return f"{number:.0f}" if abs(number) >= 100 else f"{number:.3g}"
+def _breakable(text: str) -> Markup:
+    """A run's long name may break into lines after its commas."""
+    return Markup(re.sub(r",(?=[^\s\d])", ",<wbr>", escape(text)))

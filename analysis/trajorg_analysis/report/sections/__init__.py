@@ -1,0 +1,1 @@
+"""The sections of the page. Each module has `blocks(analysis, gallery)`."""

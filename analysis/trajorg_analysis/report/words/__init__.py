@@ -1,0 +1,1 @@
+"""The findings as sentences, for the page and the terminal. Nothing here draws."""

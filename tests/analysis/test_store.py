@@ -1,11 +1,16 @@
 import json
 import shutil
 import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 
 import pytest
 
 from trajorg_analysis import InputError, analyse_study, read_experiment, read_study
-from trajorg_analysis.studies import server
+from trajorg_analysis.studies import database, server
+from trajorg_analysis.studies.lookup import find_run
 from trajorg_rllib import load_policy
 
 
@@ -16,10 +21,7 @@ def edited(study, tmp_path, **about):
     return copy
 
 
-def test_a_copy_is_read_from_its_own_files_page_by_page_and_left_as_it_was(
-    study, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(server, "PAGE_SIZE", 5)
+def test_a_copy_is_read_from_its_own_files_and_left_as_it_was(study, tmp_path):
     copy = edited(study, tmp_path)
     before = {path: path.stat().st_mtime_ns for path in copy.rglob("*")}
     runs = {run.name: run for run in read_study(copy).runs}
@@ -33,7 +35,8 @@ def test_a_copy_is_read_from_its_own_files_page_by_page_and_left_as_it_was(
     assert before == {path: path.stat().st_mtime_ns for path in copy.rglob("*")}
 
 
-def test_an_experiment_is_filtered(study):
+def test_an_experiment_is_filtered_page_by_page(study, monkeypatch):
+    monkeypatch.setattr(server, "PAGE_SIZE", 4)
     uri = f"sqlite:///{study / 'mlflow.db'}"
     found = read_experiment(uri, "made-up", "params.`arena.mode` = 'straight'")
     assert [run.has("trajectories") for run in found.runs] == [True] * 6
@@ -76,6 +79,8 @@ def test_a_folder_alone_never_makes_us_contact_a_server(study, tmp_path, monkeyp
     [
         ({"format": 99}, "format version 99.*Upgrade"),
         ({"format": None}, "format version"),
+        ({"id": "x' OR '1"}, "id is missing or not valid"),
+        ({"settings": 3}, "`settings` should be a dict"),
         ({"tracking_uri": "plugin://store"}, "set MLFLOW_TRACKING_URI"),
     ],
 )
@@ -103,3 +108,30 @@ def test_a_missing_database_is_not_created(tmp_path):
     with pytest.raises(InputError, match="no MLflow database"):
         read_experiment(f"sqlite:///{tmp_path / 'typo.db'}", "made-up")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("form", ["http://{}/api/2.0/mlflow-artifacts/artifacts", "file://{}{}"])
+def test_an_artifact_uri_in_a_strangers_database_is_not_followed_elsewhere(study, tmp_path, form):
+    copy = edited(study, tmp_path)
+    shutil.rmtree(copy / "artifacts")
+    files = find_run(study, "=1+1").artifact("trajectories.parquet").parent
+    with socket.create_server(("127.0.0.1", 0)) as stranger:
+        uri = form.format(f"127.0.0.1:{stranger.getsockname()[1]}", files)
+        with closing(sqlite3.connect(copy / "mlflow.db")) as connection, connection:
+            connection.execute("UPDATE runs SET artifact_uri = ?", [uri])
+        for found in (read_study(copy), read_experiment(f"sqlite:///{copy}/mlflow.db", "made-up")):
+            assert not any(run.has("trajectories") for run in found.runs)
+        stranger.setblocking(False)
+        with pytest.raises(BlockingIOError):  # nobody has called
+            stranger.accept()
+
+
+def test_one_run_is_found_without_the_others_and_without_mlflow(study):
+    (entry,) = database.list_runs(study / "mlflow.db", "=1+1")
+    script = (
+        "import sys, pathlib; sys.modules['mlflow'] = None\n"
+        "from trajorg_analysis.studies.lookup import find_run\n"
+        "print(find_run(pathlib.Path(sys.argv[1]), '=1+1').id)"
+    )
+    found = subprocess.check_output([sys.executable, "-c", script, study], text=True)
+    assert found.strip() == entry.id

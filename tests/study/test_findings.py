@@ -114,13 +114,21 @@ def test_the_bare_address_shows_the_runs_by_cluster_in_a_browser(study, tmp_path
 
     copy, port = shutil.copytree(study, tmp_path / "copy"), free_port()
     ui = f"http://127.0.0.1:{port}/"
+    client, elsewhere = client_of(copy), []
+    notes = client.get_experiment("1").tags["mlflow.note.content"]
+    client.set_experiment_tag(
+        "1", "mlflow.note.content", f"{notes} ![](http://127.0.0.1:{free_port()}/seen.png)"
+    )
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with started(*TRAJORG, "ui", copy, "--port", port), sync_playwright() as playwright:
         wait_for(lambda: fetch(ui))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
         page = browser.new_page(viewport={"width": 1500, "height": 900})
         page.set_default_timeout(60_000)
-        page.route(lambda url: not url.startswith(ui), lambda route: route.abort())
+        page.route(
+            lambda url: not url.startswith(ui),
+            lambda route: elsewhere.append(route.request.url) or route.abort(),
+        )
         page.goto(ui)
         cells = page.locator('.ag-cell[col-id="tags.`cluster`"]')
         cells.nth(5).wait_for()
@@ -131,3 +139,4 @@ def test_the_bare_address_shows_the_runs_by_cluster_in_a_browser(study, tmp_path
         page.goto(ui + page.get_by_text("The study's report").first.get_attribute("href"))
         report = page.frame_locator("iframe").first
         assert "study" in report.locator("h1").first.inner_text()
+    assert not elsewhere

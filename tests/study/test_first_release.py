@@ -87,7 +87,7 @@ def test_a_finished_study_opens_and_grows(system, old_study, tmp_path):
     assert ids(folder).items() > before.items()
     assert_same_indices(old_table, pd.read_csv(folder / "runs.csv"), measures)
     study = read_study(folder)
-    assert len(study.versions) == 2 and "several" in study.notes[0]
+    assert len(study.versions) == 2 and "Several versions" in study.notes[0]
     assert "scene" not in pd.read_csv(folder / "runs.csv")  # old and new runs are one scene
 
 

@@ -155,6 +155,12 @@ def test_an_outage_of_the_mlflow_server_loses_no_finished_run(tmp_path, monkeypa
         shutil.rmtree(out / "artifacts")
         assert not run_study(config, out).failures and ids(out) == before
         assert len(read_study(out).runs[0].table("trajectories")) == 6
+
+        # A new study does not bring back the deleted experiment whose name it would have had.
+        client.delete_experiment(experiment)
+        run_study(QUICK, tmp_path / "renamed", tracking_uri=uri)
+        assert client.get_experiment(experiment).lifecycle_stage == "deleted"
+        assert len(ids(tmp_path / "renamed")) == 1
     assert set(Counter(diary.read_text().splitlines()).values()) == {1}  # nothing was trained twice
     assert not (out / "mlflow.db").exists()
 

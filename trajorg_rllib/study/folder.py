@@ -88,6 +88,8 @@ def claim(path: Path, config: Config, tracking_uri: str | None) -> Iterator[Stud
             yield StudyFolder(path, _settings(config) | about, is_new=True)
             return
         about = read_about(path)
+        if missing := {"experiment", "settings", "swept"} - about.keys():
+            raise InputError(f"{study_file} is damaged: it lacks `{min(missing)}`")
         if server := named_server(path, about, tracking_uri):
             _check_server_address(server)
         yield StudyFolder(path, about | {"tracking_uri": server}, is_new=False)

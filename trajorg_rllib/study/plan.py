@@ -76,7 +76,8 @@ def _files_of(run: StoredRun) -> dict[str, int | None]:
         return listed
     names = [record_format.SETTINGS_FILE, f"{record_format.TRAJECTORIES}.parquet"]
     if run.metrics.get("env_steps"):
-        names += [record_format.WEIGHTS_FILE, f"{record_format.CURVES}.parquet"]
+        table = "time_course" if run.kind == "flock" else record_format.TRAINING_REWARDS
+        names += [record_format.WEIGHTS_FILE, f"{record_format.CURVES}.parquet", f"{table}.parquet"]
     return dict.fromkeys(names)
 
 

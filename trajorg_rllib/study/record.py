@@ -46,7 +46,10 @@ class Record:
     def refresh(self, entries: list[RunEntry] | None = None) -> None:
         """Ask the store what it has: after an error, a write may or may not have arrived."""
         entries = self.folder.entries() if entries is None else entries
-        self._find_experiment(entries)
+        name = self.folder.about["experiment"]
+        self.experiment_id = (
+            self._experiment_of(entries) if entries else self._first_experiment(name)
+        )
         runs = [run for run in self.folder.runs(entries) if run.status != DELETED]
         self._ids = {run.name: run.id for run in runs}
         self._open_runs = {}
@@ -91,24 +94,25 @@ class Record:
     def set_tags(self, run_id: str, tags: Mapping[str, str]) -> None:
         self._log(_OpenRun(run_id), {}, tags)
 
-    def _find_experiment(self, entries: list[RunEntry]) -> None:
-        """The one that holds the study's runs, whatever it is called by now."""
-        name = self.folder.about["experiment"]
-        if entries:
-            experiment = max(entries, key=lambda entry: entry.start_time or 0).experiment
-        elif found := server.find_experiment(self.client, name):
-            experiment = found
-        else:
-            artifacts = (self.folder.path / record_format.ARTIFACT_FOLDER).as_uri()
-            location = None if self.folder.tracking_uri else artifacts
-            self.experiment_id = self.client.create_experiment(name, location)
-            return
-        self.experiment_id = experiment.id
+    def _experiment_of(self, entries: list[RunEntry]) -> str:
+        """The id of the one that holds the study's runs, whatever it is called by now."""
+        experiment = max(entries, key=lambda entry: entry.start_time or 0).experiment
         if experiment.deleted:
             self.client.restore_experiment(experiment.id)
             self.notes.append(
                 f"The experiment {experiment.name} had been deleted in MLflow, and is restored."
             )
+        return experiment.id
+
+    def _first_experiment(self, name: str) -> str:
+        """The id of the one to start in. A deleted one still holds its name, and stays deleted."""
+        found = server.find_experiment(self.client, name)
+        if found and found.deleted:
+            return self._first_experiment(f"{name}-{self.folder.id[:8]}")
+        if found:
+            return found.id
+        artifacts = (self.folder.path / record_format.ARTIFACT_FOLDER).as_uri()
+        return self.client.create_experiment(name, None if self.folder.tracking_uri else artifacts)
 
     def _open(self, run: Run) -> _OpenRun:
         if run.name in self._open_runs:

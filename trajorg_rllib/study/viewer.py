@@ -32,6 +32,8 @@ ON_ARRIVAL = """<script>
 if (!location.hash) history.replaceState(null, "", "{first_page}");
 localStorage.setItem("mlflow.assistant.fab.autoOpenedOnFirstLoad_v1", "true");
 </script>"""
+# Nor may the browser fetch a picture that a stranger's notes or artifacts name.
+OWN_CONTENT = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 # Windows makes asyncio's own socket pairs by connecting, so there only look-ups are refused.
 # HTTP clients begin with one, even for a numeric address.
 CALLING_OUT = {"socket.getaddrinfo"} | (set() if os.name == "nt" else {"socket.connect"})
@@ -107,7 +109,8 @@ def _mlflow_app(database: Path, folder: Path, first_page: str) -> Any:
     initialize_backend_stores(store, store, artifacts)
     script = ON_ARRIVAL.format(first_page=first_page)
     index = Path(server.app.static_folder, "index.html").read_text("utf-8")
-    server.app.view_functions["serve"] = lambda: index.replace("<head>", f"<head>{script}")
+    page = index.replace("<head>", f"<head>{script}")
+    server.app.view_functions["serve"] = lambda: (page, {"Content-Security-Policy": OWN_CONTENT})
     with warnings.catch_warnings(action="ignore"):  # of deprecations within MLflow
         from mlflow.server.fastapi_app import app
 

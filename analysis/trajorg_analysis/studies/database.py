@@ -27,8 +27,7 @@ def connect(database: Path, writing: bool = False) -> Iterator[sqlite3.Connectio
     """One transaction. It never makes a file, and opens a read-only one for reading."""
     if not database.is_file():
         raise InputError(f"There is no MLflow database at {database}.")
-    uri = f"{database.resolve().as_uri()}?mode=rw"
-    with closing(sqlite3.connect(uri, BUSY_SECONDS, uri=True)) as connection, connection:
+    with closing(sqlite3.connect(database, BUSY_SECONDS)) as connection, connection:
         connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
         yield connection
 
@@ -36,7 +35,9 @@ def connect(database: Path, writing: bool = False) -> Iterator[sqlite3.Connectio
 def schema_revision(database: Path) -> str:
     """MLflow's name for the layout of the tables. A database of a newer MLflow is refused."""
     with connect(database) as connection:
-        (revision,) = connection.execute("SELECT version_num FROM alembic_version").fetchone()
+        (revision,) = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()
+    if revision is None:
+        raise InputError(f"{database} is damaged: MLflow never finished making it.")
     mlflow = find_spec("mlflow")
     if mlflow is None or mlflow.origin is None:  # the analysis alone is installed without it
         return revision

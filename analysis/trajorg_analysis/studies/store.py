@@ -23,8 +23,6 @@ from trajorg_analysis.studies.entries import Experiment, RunEntry
 from trajorg_analysis.studies.merge import merge_studies
 from trajorg_analysis.studies.stored import DELETED, StoredRun, Study, decode_tag, place_in_sweep
 
-Run = StoredRun
-
 SQLITE = "sqlite:///"
 PLAIN_ID = re.compile(r"[\w-]+")  # ids go into paths and search strings
 
@@ -89,6 +87,9 @@ def read_about(folder: Path) -> dict[str, Any]:
     check_format(about.get("format"), folder)
     if not PLAIN_ID.fullmatch(str(about.get("id", ""))):
         raise InputError(f"{study_file} is damaged: the study's id is missing or not valid.")
+    for key, kind in {"settings": dict, "swept": list, "runs": int, "shards": list}.items():
+        if not isinstance(about.get(key, kind()), kind):
+            raise InputError(f"{study_file} is damaged: `{key}` should be a {kind.__name__}.")
     return about
 
 

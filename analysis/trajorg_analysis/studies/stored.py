@@ -125,7 +125,7 @@ class Study:
         notes = list(self.remarks)
         if len(self.versions) > 1:
             shares = ", ".join(f"{count} by {version}" for version, count in self.versions.items())
-            notes.append(f"The runs of {self.name} were made by several trajorgs: {shares}.")
+            notes.append(f"Several versions of trajorg made the runs of {self.name}: {shares}.")
         planned = self.about.get("runs", 0)
         if len(self.runs) < planned:
             cause = _absent_shards(self.about.get("shards", [])) or "the others were never started"

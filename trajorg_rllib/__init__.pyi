@@ -12,6 +12,7 @@ from .arenas.batched import setting as setting
 from .arenas.capture.env import CaptureEnv as CaptureEnv
 from .arenas.env import ArenaEnv as ArenaEnv
 from .arenas.flock.env import FlockEnv as FlockEnv
+from .evaluation.run import evaluate as evaluate
 from .policies.play import play as play
 from .policies.policy import Policy as Policy
 from .policies.stored import load_policy as load_policy

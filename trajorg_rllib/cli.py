@@ -2,11 +2,13 @@
 
 from trajorg_analysis.cli import COMMANDS, command_line, execute
 from trajorg_rllib.commands.configs import configs
+from trajorg_rllib.commands.evaluate import evaluate
 from trajorg_rllib.commands.run import run
 from trajorg_rllib.commands.ui import ui
 
 app = command_line(
     run,
+    evaluate,
     *COMMANDS,
     ui,
     configs,

@@ -11,6 +11,8 @@ import pandas as pd
 
 from trajorg_analysis import outputs
 from trajorg_analysis.files import write_csv
+from trajorg_analysis.findings.changes import Changes
+from trajorg_analysis.findings.cross_play import CrossPlay, cross_play_table
 from trajorg_analysis.findings.examine import examine
 from trajorg_analysis.findings.record import as_json
 from trajorg_analysis.findings.results import Analysis
@@ -28,6 +30,8 @@ class Summary:
     runs: pd.DataFrame = field(repr=False)  # as in runs.csv
     analyses: list[dict[str, Any]] = field(repr=False)  # as in clusters.json
     comparisons: pd.DataFrame = field(repr=False)  # as in comparisons.csv
+    cross_play: list[CrossPlay] = field(repr=False)  # for each point of a sweep that has it
+    changes: Changes | None = field(repr=False)  # of an evaluation
 
 
 def analyse(
@@ -61,7 +65,15 @@ def analyse(
         write_report(analysis, draft)
         _write_sources(analysis, draft, with_tracks=not is_own_source)
     table = analysis.table.reset_index(drop=True)
-    return Summary(summary_lines(analysis), out / REPORT_FILE, table, entries, analysis.comparisons)
+    return Summary(
+        summary_lines(analysis),
+        out / REPORT_FILE,
+        table,
+        entries,
+        analysis.comparisons,
+        analysis.cross_play,
+        analysis.changes,
+    )
 
 
 def analyse_study(folder: str | PathLike[str], settings: Overrides = None) -> Summary:
@@ -82,6 +94,10 @@ def _write_tables(analysis: Analysis, entries: list[dict[str, Any]], folder: Pat
         write_csv(analysis.comparisons, folder / outputs.COMPARISONS_FILE)
     if analysis.variants:
         write_csv(variants_table(analysis.variants), folder / outputs.VARIANTS_FILE)
+    if analysis.cross_play:
+        write_csv(cross_play_table(analysis.cross_play), folder / outputs.CROSS_PLAY_FILE)
+    if analysis.changes:
+        write_csv(analysis.changes.table, folder / outputs.CHANGES_FILE)
 
 
 def _write_sources(analysis: Analysis, folder: Path, with_tracks: bool) -> None:

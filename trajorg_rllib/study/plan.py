@@ -40,7 +40,7 @@ def make_plan(
             pass
         elif earlier.status == DELETED:
             deleted.append(run.name)
-        elif earlier.finished and _is_whole(earlier, folder):
+        elif earlier.finished and is_whole(earlier, folder):
             plan.finished.append(run)
             continue
         elif earlier.finished:
@@ -60,7 +60,7 @@ def make_plan(
     return plan
 
 
-def _is_whole(run: StoredRun, folder: StudyFolder) -> bool:
+def is_whole(run: StoredRun, folder: StudyFolder) -> bool:
     """Whether all the files of a finished run are there, in the folder or on its server."""
     lacking = [name for name, size in _files_of(run).items() if not _is_local(run, name, size)]
     if not lacking or not folder.tracking_uri:

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from trajorg_analysis.errors import InputError
+from trajorg_analysis.settings.analysis import as_settings
 from trajorg_analysis.studies.record_format import CONTENTS_TAG, FORMAT_TAG
 from trajorg_analysis.studies.store import read_study
 from trajorg_analysis.studies.stored import DELETED, StoredRun
@@ -43,6 +45,8 @@ def carry_out(
         contents.of(run)
     with ExitStack() as stack:
         folder = stack.enter_context(claim(places.out, config, places.tracking_uri))
+        if "changes" in folder.about:
+            raise InputError(f"{folder.path} holds an evaluation; give --out a new or empty folder")
         entries = [] if folder.is_new else folder.entries()
         stored = folder.runs(entries)
         refuse_unlike(config, folder, stored, contents)
@@ -57,6 +61,7 @@ def carry_out(
         workers.begin(tasks_of(plan, config, storage, contents))
         # A lone run has started by now, so these seconds of importing pass beside its own.
         record = stack.enter_context(open_record(folder, entries, config.system, contents))
+        from trajorg_rllib.study.cross_play import add_cross_play
         from trajorg_rllib.study.findings import analyse_and_record
 
         _say([*record.notes, *plan.notes])
@@ -66,7 +71,11 @@ def carry_out(
         study = read_study(folder.path, folder.tracking_uri)
         if not study.runs:
             return [f"Shard {shard} has no runs: the study has only {len(runs)}."], failures
-        return analyse_and_record(study, record, config.values["analysis"]), failures
+        settings, notes = config.values["analysis"], []
+        if len(study.runs) > 1 and not (shard and shard.count > 1):  # a shard has too few of them
+            notes = add_cross_play(study, record, as_settings(settings))
+            study = read_study(folder.path, folder.tracking_uri)
+        return analyse_and_record(study, record, settings) + notes, failures
 
 
 def _say(notes: list[str]) -> None:

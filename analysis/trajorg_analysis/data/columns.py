@@ -9,6 +9,8 @@ VERDICTS = [
     *("converged", "dropped", "settled_at", "analysis"),
     *("cluster", "outlier", "paper_cluster", "strategy", "clear"),
 ]
+# With an evaluation among the sources: whose policy a row tests, and what was changed for it.
+TRAINED_RUN, CHANGE = "trained_run", "change"
 RAW_SUFFIX = "_raw"  # ends the name of a length or speed in the recording's own unit
 GIVEN_SUFFIX = " (given)"  # ends the name of a user's column that is called like one of ours
 

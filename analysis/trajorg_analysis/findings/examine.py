@@ -6,8 +6,10 @@ from typing import Any
 import pandas as pd
 
 from trajorg_analysis.clusters.clustering import check_size
-from trajorg_analysis.data.columns import NAMES, VERDICTS, is_kept, noun_of
+from trajorg_analysis.data.columns import CHANGE, NAMES, TRAINED_RUN, VERDICTS, is_kept, noun_of
+from trajorg_analysis.findings.changes import examine_changes
 from trajorg_analysis.findings.comparisons import compare_conditions, find_columns
+from trajorg_analysis.findings.cross_play import examine_cross_play
 from trajorg_analysis.findings.groups import examine_groups
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.indices.catalogue import find_index
@@ -44,6 +46,7 @@ def examine(sources: Sources) -> Analysis:
     compared = names + [name for name in dict.fromkeys(results) if name in table]
     comparisons = compare_conditions(kept, equalised, asked, conditions, compared, settings.seed)
     flocks = [run for run in map(sources.run, table.index) if run and run.kind == "flock"]
+    cross_play, cross_play_notes = examine_cross_play(sources, table)
     return Analysis(
         sources=sources,
         indices=[find_index(wanted) for wanted in settings.indices],
@@ -54,7 +57,9 @@ def examine(sources: Sources) -> Analysis:
         footings=[footing for footing, _ in common_footings(kept)],
         equalised=equalised,
         variants=gather_variants(flocks),
-        notes=sources.notes + notes,
+        cross_play=cross_play,
+        changes=examine_changes(sources, kept, compared),
+        notes=sources.notes + notes + cross_play_notes,
     )
 
 
@@ -81,10 +86,25 @@ def _split(sources: Sources, table: pd.DataFrame) -> dict[str, list[int]]:
         for row, value in zip(table.index, values, strict=True):
             named = names.get(_comparable(value), value)
             parts[row].append(f"no {key}" if value is None else f"{key} = {named}")
+    for row, name in _changes_apart(table).items():
+        parts[row].append(name)
     rows: dict[str, list[int]] = {}
     for row, part in parts.items():
         rows.setdefault("; ".join(part) or "all", []).append(row)
     return rows
+
+
+def _changes_apart(table: pd.DataFrame) -> dict[Any, str]:
+    """By row, a name that no two tests of one trained run share, since they would form groups."""
+    if TRAINED_RUN not in table:
+        return {}
+    runs = table[table[TRAINED_RUN].notna()]
+    if not runs[TRAINED_RUN].duplicated().any():
+        return {}
+    names = runs[CHANGE]
+    if runs.duplicated([TRAINED_RUN, CHANGE]).any():  # two evaluations have one change in common
+        names = runs["scene"] + ": " + names
+    return names.to_dict()
 
 
 def _values_of(key: str, sources: Sources, table: pd.DataFrame) -> list[Any]:
@@ -105,6 +125,16 @@ def _comparable(value: Any) -> str | float:
 
 def _in_order(table: pd.DataFrame, conditions: list[str], indices: list[str]) -> pd.DataFrame:
     """Names, then the set-up, the indices, the verdicts, and last all else."""
-    order = [*NAMES, "scene", "seed", *conditions, *indices, *VERDICTS, *table.columns]
+    order = [
+        *NAMES,
+        "scene",
+        TRAINED_RUN,
+        CHANGE,
+        "seed",
+        *conditions,
+        *indices,
+        *VERDICTS,
+        *table.columns,
+    ]
     always = {"cluster", "paper_cluster", "strategy", "clear"}
     return table.reindex(columns=[c for c in dict.fromkeys(order) if c in table or c in always])

@@ -6,6 +6,8 @@ import pandas as pd
 
 from trajorg_analysis.clusters.clustering import Clustering
 from trajorg_analysis.data.columns import noun_of
+from trajorg_analysis.findings.changes import Changes
+from trajorg_analysis.findings.cross_play import CrossPlay
 from trajorg_analysis.indices.catalogue import Index
 from trajorg_analysis.inference.confounds import Footing
 from trajorg_analysis.inference.dependence import Dependence
@@ -58,6 +60,8 @@ class Analysis:
     footings: list[Footing]  # on which unlike recordings were compared
     equalised: pd.DataFrame  # the table on those footings, from which the comparisons are
     variants: list[Variant]  # of the flock's runs
+    cross_play: list[CrossPlay]  # for each point of a sweep that has it
+    changes: Changes | None  # of an evaluation
     notes: list[str]  # sentences that a reader must see
 
     @property

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from trajorg_analysis.arrays import Floats
-from trajorg_analysis.data.columns import NAMES, is_kept, is_number
+from trajorg_analysis.data.columns import NAMES, TRAINED_RUN, is_kept, is_number
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.indices.catalogue import INDICES
 from trajorg_analysis.inference.confounds import suspects
 from trajorg_analysis.inference.intervals import holm, median_difference_interval
+from trajorg_analysis.inference.paired import paired_effect, repeated_tests
 from trajorg_analysis.settings.validation import unknown
 
 LEVEL = 0.05
@@ -37,7 +38,8 @@ def compare(
     """Compare the indices between the levels of a condition.
 
     Dropped samples take no part, a sample that is given twice counts once, and samples that share
-    members count as one. The chance that any row `differs` falsely is at most 5%.
+    members count as one. Between the changes of an evaluation, each trained run is compared with
+    itself. The chance that any row `differs` falsely is at most 5%.
 
     Parameters
     ----------
@@ -113,9 +115,13 @@ def _compare_levels(
         own = table.loc[scores.index]
         confounds = ", ".join(suspects(own, scores, ordered=is_trend))
         for name in names:
-            units, is_independent = _units(own, scores, own[name].astype(float))
             row = {"condition": condition, "index": name, "first": first, "second": second}
-            row |= _effect(units, is_trend, (scores.min(), scores.max()), rng)
+            values, ends = own[name].astype(float), (scores.min(), scores.max())
+            if len(repeats := repeated_tests(own, scores, values)):
+                yield row | paired_effect(repeats, is_trend, ends, rng) | {"confounded_by": ""}
+                continue
+            units, is_independent = _units(own, scores, values)
+            row |= _effect(units, is_trend, ends, rng)
             if not is_independent:
                 row |= {"p_raw": np.nan, "low": np.nan, "high": np.nan}
                 row["note"] = "samples of different levels share members, so there is no test"
@@ -139,9 +145,13 @@ def _contrasts(levels: pd.Series, is_trend: bool) -> Iterator[tuple[Any, Any, pd
 def _units(table: pd.DataFrame, scores: pd.Series, values: pd.Series) -> tuple[pd.DataFrame, bool]:
     """The score and value of each independent unit, and whether there are such units."""
     samples = pd.DataFrame({"score": scores, "value": values}).dropna()
-    if "cohort" not in table:
+    if TRAINED_RUN not in table and "cohort" not in table:
         return samples, True
-    cohorts = samples.groupby(table["cohort"])
+    # All tests of a trained run are one unit, as are all samples that share members.
+    unit = table["cohort"] if "cohort" in table else table.index.to_series()
+    if TRAINED_RUN in table:
+        unit = table[TRAINED_RUN].fillna(unit.astype(str))
+    cohorts = samples.groupby(unit)
     if (cohorts["score"].nunique() > 1).any():
         return samples, False
     return cohorts.median(), True

@@ -1,16 +1,27 @@
 """A study as scenes whose samples are read one at a time, so that memory stays flat."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, overload
 
 import numpy as np
 
+from trajorg_analysis.data.columns import CHANGE, TRAINED_RUN
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.data.samples import Sample, Scene
 from trajorg_analysis.data.tables import AXES, sample_from_table
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.studies.evaluations import (
+    AS_TRAINED,
+    ORIGIN_TAG,
+    as_trained,
+    changes_of,
+    identity_of,
+    origin_of,
+    settings_text,
+)
 from trajorg_analysis.studies.merge import differing_settings
 from trajorg_analysis.studies.record_format import EMERGENCE, TRAINING_REWARDS, TRAJECTORIES
 from trajorg_analysis.studies.stored import StoredRun, Study
@@ -23,6 +34,7 @@ UNIT_SQUARE = Region.rectangle(0, 0, 1, 1)
 class RunSamples(Sequence[Sample]):
     runs: list[StoredRun]
     conditions: list[dict[str, Any]]  # each run's
+    origins: list[dict[str, str]]  # each run's TRAINED_RUN and CHANGE, or nothing
 
     def __len__(self) -> int:
         return len(self.runs)
@@ -33,9 +45,10 @@ class RunSamples(Sequence[Sample]):
     def __getitem__(self, number: slice) -> "RunSamples": ...
     def __getitem__(self, number: int | slice) -> "Sample | RunSamples":
         if isinstance(number, slice):
-            return RunSamples(self.runs[number], self.conditions[number])
+            return RunSamples(self.runs[number], self.conditions[number], self.origins[number])
         sample = sample_from_run(self.runs[number])
-        return replace(sample, columns=self.conditions[number] | sample.columns)
+        columns = self.conditions[number] | sample.columns
+        return replace(sample, columns=columns, results=self.origins[number] | sample.results)
 
     def __repr__(self) -> str:
         return f"<{len(self)} runs, each read when it is asked for>"
@@ -52,11 +65,15 @@ def sample_from_run(run: StoredRun) -> Sample:
     results = traits.results(run, sample)
     columns = {name: results.pop(name) for name in traits.conditions if name in results}
     seed = run.params.get("seed", "")
+    # Whether the training succeeded does not depend on what is changed afterwards.
+    trained = as_trained(run)
+    if trained is not run and "exit_rate" in trained.metrics:
+        results["trained_exit_rate"] = trained.metrics["exit_rate"]
     return replace(
         sample,
         columns=columns,
         results={"seed": int(seed) if seed.isdecimal() else None} | results,
-        training_rewards=_training_rewards(run),
+        training_rewards=_training_rewards(trained),
         emergence=run.table(EMERGENCE) if run.has(EMERGENCE) else None,
     )
 
@@ -84,11 +101,13 @@ def _training_rewards(run: StoredRun) -> Any:
 def scenes_from_studies(studies: Sequence[Study]) -> list[list[Scene]]:
     """For each study, a scene per system. Settings that differ between runs become conditions."""
     finished = [run for study in studies for run in study.runs if run.finished]
-    conditions = _conditions(finished)
-    return [_scenes(study, conditions) for study in studies]
+    conditions, origins = _conditions(finished), _origins(finished)
+    return [_scenes(study, conditions, origins) for study in studies]
 
 
-def _scenes(study: Study, conditions: dict[int, dict[str, Any]]) -> list[Scene]:
+def _scenes(
+    study: Study, conditions: dict[int, dict[str, Any]], origins: dict[int, dict[str, str]]
+) -> list[Scene]:
     by_system = _by_system([run for run in study.runs if run.finished])
     problems = {run.name: run.problem for run in study.runs if run.problem}
     if not by_system:
@@ -98,7 +117,8 @@ def _scenes(study: Study, conditions: dict[int, dict[str, Any]]) -> list[Scene]:
     for system, runs in by_system.items():
         name = study.name if len(by_system) == 1 else f"{study.name}: {system}"
         region = traits_of(system).region(runs[0]) or _box_around(runs)
-        samples = RunSamples(runs, [conditions[id(run)] for run in runs])
+        own_origins = [origins.get(id(run), {}) for run in runs]
+        samples = RunSamples(runs, [conditions[id(run)] for run in runs], own_origins)
         scenes.append(Scene(name, region, samples, system=system))
     return [replace(scenes[0], notes=study.notes, left_out=problems), *scenes[1:]]
 
@@ -111,11 +131,29 @@ def _conditions(runs: list[StoredRun]) -> dict[int, dict[str, Any]]:
         for number, run in enumerate(alike):
             own = {key: values[number] for key, values in differing.items()}
             own = run.swept | own
-            conditions[id(run)] = {key: _as_cell(value) for key, value in own.items()}
+            conditions[id(run)] = {key: as_cell(value) for key, value in own.items()}
     return conditions
 
 
-def _as_cell(value: Any) -> Any:
+def _origins(runs: list[StoredRun]) -> dict[int, dict[str, str]]:
+    """By the id() of each run. Empty unless some are an evaluation's."""
+    if not any(ORIGIN_TAG in run.tags for run in runs):
+        return {}
+    names: dict[str, str] = {}  # by the trained run's identity
+    namesakes: Counter[str] = Counter()
+    origins = {}
+    for run in runs:
+        origin, identity = origin_of(run), identity_of(run)
+        if identity not in names:
+            name = origin.run if origin else run.name
+            namesakes[name] += 1
+            names[identity] = name if namesakes[name] == 1 else f"{name} ({namesakes[name]})"
+        change = settings_text(changes_of(run)) or AS_TRAINED
+        origins[id(run)] = {TRAINED_RUN: names[identity], CHANGE: change}
+    return origins
+
+
+def as_cell(value: Any) -> Any:
     """A list or dict is one level of a condition, and so text."""
     is_nested = isinstance(value, list | tuple | dict)
     return json.dumps(value, separators=(",", ":"), default=str) if is_nested else value

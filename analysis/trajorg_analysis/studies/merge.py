@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trajorg_analysis.studies import record_format as names
+from trajorg_analysis.studies.evaluations import changes_of
 from trajorg_analysis.studies.stored import DELETED, StoredRun, Study, place_in_sweep
 
 DIGEST_SHOWN = 8
@@ -128,7 +129,9 @@ def _design(study: Study) -> str | None:
 def _same_run(first: StoredRun, second: StoredRun) -> bool:
     ours, theirs = first.contents, second.contents
     same_contents = all(ours[key] == theirs[key] for key in ours.keys() & theirs.keys())
-    return same_contents and first.params.get("seed") == second.params.get("seed")
+    # A run that is tested with noise is not its namesake which was trained with it.
+    same_changes = changes_of(first) == changes_of(second)
+    return same_contents and same_changes and first.params.get("seed") == second.params.get("seed")
 
 
 def _joined(parts: list[Study]) -> Study:

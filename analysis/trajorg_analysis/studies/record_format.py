@@ -4,7 +4,8 @@ A run's params are its settings by dotted key, plus `system`, `seed` and `index`
 the final results under their `runs.csv` names, and the learning curves under `CURVE_PREFIX`.
 Its status is FINISHED once every artifact is stored, FAILED with an `ERROR_TAG`, or unfinished.
 
-A study of format 1 that has been continued holds runs of both formats.
+A study of format 1 that has been continued holds runs of both formats. `pairings` has the format
+of cross-play, and `evaluations` what the runs of `trajorg evaluate` add.
 """
 
 FORMAT_VERSION = 2
@@ -12,7 +13,8 @@ FORMAT_VERSION = 2
 # In a study folder.
 # format, id, system, experiment (its first name), tracking_uri (null: DATABASE_FILE), settings
 # (those that all runs share) and swept (the keys that all runs sweep). From format 2 also runs
-# (how many the config has) and shards (each "I/N" that was made here).
+# (how many the config has) and shards (each "I/N" that was made here). An evaluation has
+# changes (those that are not swept).
 STUDY_FILE = "study.json"
 CONFIG_FILE = "config.yaml"  # the resolved config; its `analysis` section holds AnalysisSettings
 DATABASE_FILE = "mlflow.db"

@@ -1,0 +1,38 @@
+"""`trajorg evaluate`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+
+def evaluate(
+    words: Annotated[
+        list[str],
+        Argument(
+            metavar="STUDY... [KEY=VALUE]...",
+            help="Study folders, and changes such as arena.layout=dual or"
+            " 'sweep.arena.noise=[0, 0.1, 1]'.",
+        ),
+    ],
+    out: Annotated[Path, Option(help="The evaluation's folder: new, empty, or one to continue.")],
+) -> None:
+    """Test a study's policies again under changes, without training, and play strangers."""
+    from trajorg_rllib.evaluation.run import evaluate as evaluate_studies
+
+    # A folder's name may hold an equals sign too.
+    studies = [word for word in words if "=" not in word or Path(word).is_dir()]
+    overrides = [word for word in words if word not in studies]
+    try:
+        result = evaluate_studies(studies, out, overrides)
+    except KeyboardInterrupt:
+        with suppress(OSError):  # the terminal may have closed
+            print("Stopped. Run the same command again to continue.", file=sys.stderr)
+        raise
+    print(*result.lines, sep="\n")
+    if result.failures:
+        print(f"Failed runs: {len(result.failures)}. The report gives the causes.", file=sys.stderr)
+        raise typer.Exit(1)

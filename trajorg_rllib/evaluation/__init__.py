@@ -1,0 +1,1 @@
+"""Test the stored policies of studies again, under changes."""

@@ -170,7 +170,7 @@ class _Team:
         self.action_index = group.agents, slice(None), slice(numbers)
         self.action_shape = group.size, -1, numbers  # (agents, arenas, n)
         self.vectors = vectors  # the arena's actions
-        self.chosen: list[NDArray[Any]] = []  # in the network's units, at each step so far
+        self.chosen: list[NDArray[Any]] = []  # in the network's units; an Actor reuses no array
 
     def act(self, step: int, observations: NDArray[np.float32]) -> None:
         """Choose the team's actions, given the observations of all agents."""

@@ -154,14 +154,22 @@ def backward(
             delta = below
 
 
-@kernel
-def predict(flat: Floats, sizes: Sizes, activation: int, x: Floats) -> Floats:
-    """The outputs (rows, outputs) for any number of rows."""
+def predict(flat: Floats, sizes: Sizes, activation: int, x: Floats, squash: bool = False) -> Floats:
+    """The outputs (rows, outputs) for any number of rows, or with `squash` their tanh."""
     out = np.empty((len(x), sizes[-1]), np.float32)
+    _predict_into(flat, sizes, activation, x, squash, out)
+    return out
+
+
+@kernel
+def _predict_into(
+    flat: Floats, sizes: Sizes, activation: int, x: Floats, squash: bool, out: Floats
+) -> None:
     work = workspace(sizes, CHUNK)
     for start in range(0, len(x), CHUNK):
         chunk = forward(flat, sizes, activation, x[start : start + CHUNK], work)
         for row in range(len(chunk)):
             for column in range(sizes[-1]):
                 out[start + row, column] = chunk[row, column]
-    return out
+    if squash:
+        apply_tanh(out)

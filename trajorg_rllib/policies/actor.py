@@ -7,21 +7,10 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.mlp import RELU, TANH, Sizes, apply_tanh, predict
+from trajorg_rllib.dense.mlp import RELU, TANH, predict
 from trajorg_rllib.policies.agent import AgentPolicy, Arrays, check_sizes, flat_layers, to_bounds
 
 ACTIVATIONS = {"tanh": TANH, "relu": RELU}
-
-
-@kernel
-def mean_actions(
-    actor: NDArray[np.float32], sizes: Sizes, activation: int, observations: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """(rows, n) in [-1, 1], for observations (rows, features)."""
-    means = predict(actor, sizes, activation, observations)
-    apply_tanh(means)
-    return means
 
 
 class ActorPolicy(AgentPolicy):
@@ -36,4 +25,4 @@ class ActorPolicy(AgentPolicy):
     def _decide(self, inputs: NDArray[np.float32], draws: NDArray[np.float64]) -> NDArray[Any]:
         if isinstance(self.action_space, Discrete):
             return predict(*self._network, inputs).argmax(axis=1, keepdims=True)
-        return to_bounds(mean_actions(*self._network, inputs), self.bounds)
+        return to_bounds(predict(*self._network, inputs, squash=True), self.bounds)

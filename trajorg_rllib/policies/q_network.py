@@ -66,7 +66,6 @@ def values_of_sides(
     return plain, image
 
 
-@kernel
 def evaluate(
     weights: Floats, sizes: Sizes, sensors: int, mirrored: Ints, symmetric: bool, states: Floats
 ) -> tuple[Floats, Floats]:
@@ -74,10 +73,26 @@ def evaluate(
 
     The best are (agents, rows, 2).
     """
+    q = np.empty((*states.shape[:2], sizes[-1]), np.float32)
+    best = np.empty((*states.shape[:2], 2), np.float32)
+    evaluate_into(weights, sizes, sensors, mirrored, symmetric, states, q, best)
+    return q, best
+
+
+@kernel
+def evaluate_into(
+    weights: Floats,
+    sizes: Sizes,
+    sensors: int,
+    mirrored: Ints,
+    symmetric: bool,
+    states: Floats,
+    q: Floats,
+    best: Floats,
+) -> None:
+    """As `evaluate`, into given arrays. Numba takes a microsecond to return each new one."""
     agents, rows, _ = states.shape
     sides = 2 if sensors else 1
-    q = np.empty((agents, rows, sizes[-1]), np.float32)
-    best = np.empty((agents, rows, 2), np.float32)
     inputs, work = np.empty((sides * CHUNK, sizes[0]), np.float32), workspace(sizes, sides * CHUNK)
     places = np.empty((CHUNK, 2), np.int64)  # the agent and row of each state in a chunk
     for network in range(min(len(weights), agents)):
@@ -91,7 +106,6 @@ def evaluate(
                     outputs = forward(weights[network], sizes, RELU, inputs[: sides * count], work)
                     _store_values(outputs, sides, places, mirrored, symmetric, q, best)
                     count = 0
-    return q, best
 
 
 @kernel(_nrt=False)
@@ -135,10 +149,18 @@ def boltzmann(values: NDArray, temperature: float, chances: NDArray[np.float64])
         chances[action] /= total
 
 
-@kernel
 def choose(values: NDArray, temperature: float, draws: NDArray[np.float64]) -> Ints:
     """Boltzmann actions (rows,) for `values` (rows, actions), by uniform `draws` (rows,)."""
-    actions, chances = np.empty(len(draws), np.int64), np.empty(values.shape[1])
+    actions = np.empty(len(draws), np.int64)
+    choose_into(values, temperature, draws, actions)
+    return actions
+
+
+@kernel
+def choose_into(
+    values: NDArray, temperature: float, draws: NDArray[np.float64], actions: Ints
+) -> None:
+    chances = np.empty(values.shape[1])
     for row in range(len(draws)):
         boltzmann(values[row], temperature, chances)
         left, chosen = draws[row], 0
@@ -146,7 +168,6 @@ def choose(values: NDArray, temperature: float, draws: NDArray[np.float64]) -> I
             chosen = action if (left >= 0) & (chances[action] > 0) else chosen
             left -= chances[action]
         actions[row] = chosen
-    return actions
 
 
 class QPolicy(AgentPolicy):

@@ -7,7 +7,7 @@ from trajorg_analysis.jit import kernel
 from trajorg_rllib.dense.adam import adam_step
 from trajorg_rllib.dense.matrices import CACHE_LINE, Floats, aligned
 from trajorg_rllib.dense.mlp import RELU, Sizes, backward, forward, workspace
-from trajorg_rllib.dense.simd import prefetch
+from trajorg_rllib.dense.simd import matrix_at, prefetch
 from trajorg_rllib.policies.q_network import CHUNK, Ints, values_of_sides, write_sides
 
 ADAM_EPSILON = 1e-8
@@ -47,7 +47,7 @@ def train_pass(
             chunk = batch[start : start + CHUNK]
             for n in range(len(chunk)):
                 write_sides(states[chunk[n]], sensors, inputs, sides * n)
-            _fetch_ahead(states, order[first + start + len(chunk) :][:CHUNK])
+            _fetch_ahead(states, actions, targets, order[first + start + len(chunk) :][:CHUNK])
             x, delta = inputs[: sides * len(chunk)], deltas[: sides * len(chunk)]
             outputs = forward(weights, sizes, RELU, x, work)
             loss += _huber_loss(outputs, sides, mirrored, symmetric, chunk, actions, targets, delta)
@@ -61,10 +61,12 @@ def train_pass(
 
 
 @kernel(_nrt=False)
-def _fetch_ahead(states: NDArray, rows: Ints) -> None:
-    """The states are too many for the cache, so the next chunk's come while this one computes."""
+def _fetch_ahead(states: NDArray, actions: Ints, targets: Floats, rows: Ints) -> None:
+    """A rollout is too large for the cache, so the next chunk comes while this one computes."""
     width = states.shape[1]
     for row in rows:
+        prefetch(actions, row)
+        prefetch(targets, 2 * row)
         for at in range(0, width + CACHE_LINE - 1, CACHE_LINE):
             prefetch(states, row * width + at)
 
@@ -84,7 +86,9 @@ def _huber_loss(
 
     In a symmetric network the two sides' errors are equal, and each output has half a part in both.
     """
-    loss = 0.0
+    loss, numbers = 0.0, matrix_at(delta, 0, 1, delta.size)[0]
+    for n in range(len(numbers)):
+        numbers[n] = 0
     for n in range(len(chunk)):
         action, row = actions[chunk[n]], sides * n
         values = values_of_sides(outputs, row, sides, action, mirrored, symmetric)
@@ -92,7 +96,5 @@ def _huber_loss(
             error = values[side] - targets[chunk[n], side]
             clipped = min(max(error, np.float32(-1)), np.float32(1))
             loss += clipped * (error - 0.5 * clipped)
-            for other in range(len(mirrored)):
-                delta[row + side, other] = 0
             delta[row + side, mirrored[action] if side else action] = clipped
     return loss

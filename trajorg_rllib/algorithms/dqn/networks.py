@@ -10,7 +10,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 
 from trajorg_rllib.dense import mlp
 from trajorg_rllib.dense.matrices import Floats
-from trajorg_rllib.policies.q_network import Networks, choose, evaluate
+from trajorg_rllib.policies.q_network import Networks, choose_into, evaluate_into
 from trajorg_rllib.streams import stream
 
 Q_SIDES = "q_sides"  # (rows, sides, actions): Q(s, a) and, with a mirror, Q(s_m, a_m)
@@ -64,14 +64,18 @@ class BoltzmannActor:
     def __init__(self, networks: Networks, temperature: float, draws: NDArray[np.float64]) -> None:
         self.networks, self.temperature = networks, temperature
         self.draws = draws  # (steps, rows), uniform
-        self.best = np.empty((*draws.shape, 2), np.float32)
+        steps, rows = draws.shape
+        self.by_network = len(networks.weights), rows // len(networks.weights)
+        self.best = np.empty((steps, *self.by_network, 2), np.float32)
+        self.actions = np.empty((steps, rows), np.int64)
+        self.values = np.empty((rows, networks.sizes[-1]), np.float32)  # of the present step
+        self.values_by_network = self.values.reshape(*self.by_network, -1)
 
     def act(self, step: int, observations: Floats) -> NDArray[np.int64]:
-        rows, features = observations.shape
-        by_network = observations.reshape(len(self.networks.weights), -1, features)
-        values, best = evaluate(*self.networks, by_network)
-        self.best[step] = best.reshape(rows, 2)
-        return choose(values.reshape(rows, -1), self.temperature, self.draws[step])[:, None]
+        states, actions = observations.reshape(*self.by_network, -1), self.actions[step]
+        evaluate_into(*self.networks, states, self.values_by_network, self.best[step])
+        choose_into(self.values, self.temperature, self.draws[step], actions)
+        return actions[:, None]
 
     def columns(self) -> dict[str, NDArray[Any]]:
-        return {BEST_VALUES: self.best}
+        return {BEST_VALUES: self.best.reshape(*self.draws.shape, 2)}

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from trajorg_rllib.dense.matrices import Floats
 from trajorg_rllib.dense.mlp import Sizes, predict
-from trajorg_rllib.policies.actor import mean_actions
 
 LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 Network = tuple[Floats, Sizes, int]  # the flat weights, the layers' sizes, and the activation
@@ -25,7 +24,7 @@ class GaussianActor:
         self.means = np.empty_like(self.noise)
 
     def act(self, step: int, observations: Floats) -> Floats:
-        self.means[step] = means = mean_actions(*self.network, observations)
+        self.means[step] = means = predict(*self.network, observations, squash=True)
         return means + self.offsets[step]
 
     def columns(self) -> dict[str, NDArray[Any]]:

@@ -41,7 +41,7 @@ def time_costs(episode_length: int, time_steps: int, k: float) -> NDArray[np.flo
     return top / bottom / (episode_length * time_steps)
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _nearer(first: float, second: float, radius: float, tie_winner: int) -> int:
     """Of two squared distances, whose is smaller, if it is strictly within `radius`."""
     if min(first, second) >= radius * radius:
@@ -49,12 +49,12 @@ def _nearer(first: float, second: float, radius: float, tie_winner: int) -> int:
     return tie_winner if first == second else int(second < first)
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _squared_distance(positions: Array, agent: int, arena: int, x: float, y: float) -> float:
     return (positions[agent, arena, 0] - x) ** 2 + (positions[agent, arena, 1] - y) ** 2
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _nearer_agent(
     positions: Array, present: Array, arena: int, x: float, y: float, radius: float, tie: int
 ) -> int:
@@ -63,7 +63,7 @@ def _nearer_agent(
     return _nearer(first, second, radius, tie)
 
 
-@kernel
+@kernel(_nrt=False)
 def step(
     all_rules: Array,
     costs: Array,
@@ -137,7 +137,7 @@ def step(
         observe(all_rules, arena, episodes, targets, positions, headings, observations)
 
 
-@kernel
+@kernel(_nrt=False)
 def restart(
     all_rules: Array,
     which: Array,
@@ -165,7 +165,7 @@ def restart(
         observe(all_rules, arena, episodes, targets, positions, headings, observations)
 
 
-@kernel
+@kernel(_nrt=False)
 def observe(
     all_rules: Array,
     arena: int,

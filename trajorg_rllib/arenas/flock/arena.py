@@ -46,6 +46,7 @@ class FlockArena(BatchedArena):
         self.touching = np.zeros((self.agents, arenas), np.bool_)
         self._moves = move_table(settings)
         self._retina = tuple(make_retina(self.agents, settings.sensors))
+        self._centres = np.zeros((2, self.agents))  # one flock's x and y, each contiguous
         self._reward = settings.reward_function()
         views = self.observations.reshape(self.agents, arenas, settings.memory, settings.sensors)
         self._seen = views, self.opacity, self.touching, self.positions, self.headings
@@ -65,14 +66,14 @@ class FlockArena(BatchedArena):
             spread = HEADING_SPREAD * self.settings.turn
             self.headings[:, arena] = self.rng.normal(0, spread, self.agents)
             self.steps[arena] = 0
-            _observe(self._retina, *self._seen, int(arena), True)
+            _observe(self._retina, self._centres, *self._seen, int(arena), True)
 
     def set_scene(self, scene: Mapping[str, ArrayLike]) -> None:
         shapes = {"positions": (self.agents, 2), "headings": (self.agents,)}
         for name, array in scene_arrays(scene, shapes).items():
             getattr(self, name)[...] = array[:, None]
         for arena in range(self.arenas):
-            _observe(self._retina, *self._seen, arena, True)
+            _observe(self._retina, self._centres, *self._seen, arena, True)
 
     def step(self, actions: NDArray[Any]) -> None:
         self.actions[...] = actions
@@ -81,7 +82,7 @@ class FlockArena(BatchedArena):
             self.headings += self.rng.normal(0, deviation, self.headings.shape)
         _move(self.positions, self.headings, self.actions, self._moves)
         for arena, flock in enumerate(self.flocks):
-            _observe(self._retina, *self._seen, arena, False)
+            _observe(self._retina, self._centres, *self._seen, arena, False)
             self.rewards[:, arena] = self._score(flock)
             self.steps[arena] += 1
             self.truncated[arena] = self.steps[arena] >= self.settings.episode_length
@@ -110,8 +111,9 @@ def _total(values: Doubles) -> float:
 
 @kernel
 def _move(positions: Doubles, headings: Doubles, actions: NDArray, moves: Doubles) -> None:
-    if actions.min() < 0 or actions.max() >= ACTIONS:
-        raise ValueError("a flock's actions are 0 to 4")
+    for action in actions.flat:
+        if not 0 <= action < ACTIONS:
+            raise ValueError("a flock's actions are 0 to 4")
     for agent in range(actions.shape[0]):
         for arena in range(actions.shape[1]):
             action = actions[agent, arena]
@@ -121,9 +123,10 @@ def _move(positions: Doubles, headings: Doubles, actions: NDArray, moves: Double
             positions[agent, arena, 1] += moves[action, 1] * math.sin(heading)
 
 
-@kernel
+@kernel(_nrt=False)
 def _observe(
     retina_arrays: tuple,
+    centres: Doubles,
     views: NDArray[np.float32],
     opacity: Doubles,
     touching: NDArray[np.bool_],
@@ -135,16 +138,26 @@ def _observe(
     """Push a new view into each agent's memory. The `first` view fills all of it."""
     retina = Retina(*retina_arrays)  # Numba is slow to take a named tuple from Python
     agents, _, memory, sensors = views.shape
-    xs, ys = positions[:, arena, 0].copy(), positions[:, arena, 1].copy()
-    view = np.empty(sensors, np.float32)
+    xs, ys = centres[0], centres[1]
     for agent in range(agents):
+        xs[agent], ys[agent] = positions[agent, arena, 0], positions[agent, arena, 1]
+    for agent in range(agents):
+        seen = views[agent, arena]
+        for age in range(memory - 1, 0, -1):
+            _copy(seen[age - 1], seen[age])
         x, y, heading = xs[agent], ys[agent], headings[agent, arena]
-        touching[agent, arena] = look(retina, xs, ys, agent, x, y, heading, view)
-        for age in range(memory - 1, -1, -1):
-            source = view if first or age == 0 else views[agent, arena, age - 1]
-            for sensor in range(sensors):
-                views[agent, arena, age, sensor] = source[sensor]
-        on = 0
+        touching[agent, arena] = look(retina, xs, ys, agent, x, y, heading, seen[0])
+    # In a loop of its own, so that the processor need not wait for each view to be written.
+    for agent in range(agents):
+        seen, on = views[agent, arena], 0
         for sensor in range(sensors):
-            on += view[sensor] > 0
+            on += seen[0, sensor] > 0
         opacity[agent, arena] = on / sensors
+        for age in range(1, memory if first else 1):
+            _copy(seen[0], seen[age])
+
+
+@kernel(_nrt=False)
+def _copy(view: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    for sensor in range(len(view)):
+        out[sensor] = view[sensor]

@@ -114,7 +114,7 @@ def look(
     return touching
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _first_quadrant_angle(y: Any, x: Any, turn: int) -> Any:
     """atan2 in ticks, for lanes of x, y ≥ 0."""
     z = min(x, y) / max(max(x, y), 1e-37)

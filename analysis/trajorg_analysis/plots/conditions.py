@@ -69,8 +69,10 @@ def plot_comparison(
     draw_markers(ax, np.column_stack([values, rows + 0.5 * spread]), marked, noun)
     low, median, high = (values.groupby(rows).quantile(share) for share in (0.25, 0.5, 0.75))
     places = np.arange(len(counts))
-    ax.hlines(places, low, high, color=ink(), linewidth=1, zorder=3)
-    ax.vlines(median, places - 0.33, places + 0.33, color=ink(), linewidth=1.6, zorder=3)
+    # The lines would hide a few points, and a crowd of points would hide the lines.
+    style: dict[str, Any] = {"color": ink(), "zorder": 3 if len(values) > 200 else 1}
+    ax.hlines(places, low, high, linewidth=1, **style)
+    ax.vlines(median, places - 0.4, places + 0.4, linewidth=1.3, **style)
     names = [f"{level_name(level)} ({count:,})" for level, count in counts.items()]
     ax.set_yticks(places, names, parse_math=False)
     ax.set_ylim(len(counts) - 0.5, -0.5)
@@ -201,7 +203,7 @@ def _known(
     table: pd.DataFrame, condition: str, measure: str, clusters: Labels
 ) -> tuple[pd.DataFrame, pd.Series]:
     """The kept rows that have both columns, and their levels."""
-    check_columns(table, [condition] if condition != "cluster" else [], "by")
+    check_columns(table, [condition], "by")
     check_numbers(table, [measure], "measure")
     marked = with_clusters(table, clusters).reset_index(drop=True)
     levels = levels_of(marked.loc[np.isfinite(marked[measure].astype(float)), condition])

@@ -57,7 +57,7 @@ def plot_time_course(
     ax = axes_or_new(ax)
     _draw_bands(ax, variants, course_bands(variants, measure))
     ax.set(xlabel="step", ylabel=MEASURES[measure])
-    ax.set_ylim(0, None if "cluster" in measure else 1.02)
+    ax.set_ylim(0, ax.get_ylim()[1] if "cluster" in measure else 1.02)
     return ax
 
 
@@ -145,4 +145,9 @@ def _draw_bands(ax: Axes, variants: Sequence[Variant], bands: dict[int, pd.DataF
         handles += ax.plot(step, mean, color=colour, linestyle=dashes)
         ax.fill_between(step, mean - half_width, mean + half_width, color=colour, alpha=0.13, lw=0)
         names.append(shorten(variants[place].name, 44))
+    # The band of two seeds is far wider than any value, and must not flatten the lines.
+    means = pd.concat(bands.values())["mean"].dropna()
+    if len(means) and (reach := (means.max() - means.min()) / 3):
+        low, high = ax.get_ylim()
+        ax.set_ylim(max(low, means.min() - reach), min(high, means.max() + reach))
     legend_above(ax, handles, names)

@@ -1,7 +1,5 @@
 """The evidence of the paper's cut: its scores, and how stable it is."""
 
-from typing import Literal
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -14,7 +12,7 @@ SCORES = {"silhouette": "silhouette", "sse": "squared error", "davies_bouldin": 
 
 def plot_cut_scores(
     clustering: Clustering,
-    score: Literal["silhouette", "sse", "davies_bouldin"] = "silhouette",
+    score: str = "silhouette",
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a score of the paper's cut against the number of clusters. Dashes mark the k taken.
@@ -24,8 +22,8 @@ def plot_cut_scores(
     clustering
         From `find_clusters`.
     score
-        The silhouette is best where highest, and Davies-Bouldin where lowest. The summed squared
-        error (sse) always falls, and its elbow counts.
+        `silhouette` is best where highest, and `davies_bouldin` where lowest. The summed squared
+        error, `sse`, always falls, and its elbow counts.
     ax
         By default new axes.
 

@@ -66,7 +66,7 @@ def draw_markers(ax: Axes, points: Floats, marked: pd.DataFrame, noun: str) -> N
     style = marker_style(max(len(points), 1))
     handles, names = [], []
     for label in np.unique(labels[labels != OUTLIER]).tolist():
-        look = {"color": cluster_colour(label), "marker": cluster_marker(label)}
+        look: dict[str, Any] = {"color": cluster_colour(label), "marker": cluster_marker(label)}
         handles += ax.plot(*points[labels == label].T, **style | look)
         names.append(f"{noun} {label}")
     if is_outlier.any():

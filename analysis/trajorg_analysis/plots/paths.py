@@ -69,7 +69,7 @@ def member_lines(
     tracks = tuple(track.take(np.isin(track.episode, episodes)) for track in sample.members)
     positions = [track.positions for track in tracks]
     sizes = [len(track.t) for track in tracks]
-    if region is not None and (region.periodic or region.comoving) and sum(sizes):
+    if region is not None and (region.periodic or region.comoving) and any(sizes):
         in_lengths = Motion(replace(sample, members=tracks), region).xyz[: region.dimensions].T
         positions = np.split(in_lengths * region.length + region.low, np.cumsum(sizes)[:-1])
 

@@ -1,5 +1,7 @@
 """A map over two settings."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -133,5 +135,7 @@ def _name_levels(ax: Axes, xs: pd.Index, ys: pd.Index) -> None:
         places = range(0, len(levels), 1 + len(levels) // 13)
         names = [level_name(levels[place]) for place in places]
         is_crowded = axis is ax.xaxis and len(names) * (1 + max(map(len, names))) > 36
-        tilt = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        tilt: dict[str, Any] = (
+            {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        )
         axis.set_ticks(list(places), names, parse_math=False, **tilt)

@@ -40,6 +40,7 @@ def plot_indices(
     *,
     columns: Sequence[str] | None = None,
     by: str | None = None,
+    hulls: bool = True,
     noun: str = "cluster",
 ) -> Axes:
     """Draw a point for each sample, and the convex hull of each cluster. Outliers are crosses.
@@ -56,6 +57,8 @@ def plot_indices(
         Two for x and y, or three for a volume. By default the table's last two indices.
     by
         Colour the points by the levels of this column instead.
+    hulls
+        Whether the hulls are drawn.
     noun
         What the legend calls a cluster.
 
@@ -75,7 +78,8 @@ def plot_indices(
 
     if by is None:
         draw_markers(ax, marked[names].to_numpy(float), marked, noun)
-        _draw_hulls(ax, marked[~marked["outlier"]], names)
+        if hulls:
+            _draw_hulls(ax, marked[marked["cluster"] > 0], names)
     else:
         check_columns(table, [by], "by")
         _draw_levels(ax, marked, names, by)
@@ -116,8 +120,9 @@ def _draw_hulls(ax: Any, marked: pd.DataFrame, names: list[str]) -> None:
 def _draw_levels(ax: Axes, marked: pd.DataFrame, names: list[str], by: str) -> None:
     handles, levels = [], []
     for number, (level, rows) in enumerate(marked.groupby(levels_of(marked[by]), sort=False)):
-        look = {"color": level_colour(number), "marker": MARKERS[number % (len(MARKERS) - 1)]}
-        handles += ax.plot(*rows[names].to_numpy(float).T, **marker_style(len(marked)) | look)
+        style = marker_style(len(marked))
+        style |= {"color": level_colour(number), "marker": MARKERS[number % (len(MARKERS) - 1)]}
+        handles += ax.plot(*rows[names].to_numpy(float).T, **style)
         levels.append(shorten(level))
     legend_above(ax, handles[:MAX_LEGEND], levels[:MAX_LEGEND])
 

@@ -90,12 +90,12 @@ def plot_tracks(
     is_dense = sum(map(len, lines)) > MAX_VECTOR_LINE
     style: dict[str, Any] = {"linewidth": 0.5 if is_dense else 0.9, "markersize": 3, "alpha": 0.8}
     for line, colour in zip(lines, member_colours(len(lines)), strict=True):
-        # A periodic line also breaks where it wraps, and that is no start.
-        restarts = [] if region and region.periodic else np.flatnonzero(np.isnan(line[:, 0])) + 1
-        starts = [0, *restarts] if len(line) else []
-        starts = starts[:1] if sample.windowed else starts
+        starts = np.flatnonzero(np.isnan(np.roll(line[:, 0], 1)))
+        # A line also breaks at a wrap or a window's end, and that is no start.
+        is_one_go = sample.windowed or (region is not None and region.periodic)
+        dots = [0, *([] if is_one_go else starts.tolist())] if len(line) else []
         coordinates = line.T[:shown]
-        ax.plot(*coordinates, "o-", markevery=starts, color=colour, rasterized=is_dense, **style)
+        ax.plot(*coordinates, "o-", markevery=dots, color=colour, rasterized=is_dense, **style)
 
     low, high = view_of(region, lines)
     _draw_repairs(ax, [sample], low[:shown], high[:shown])
@@ -126,7 +126,8 @@ def plot_scene(scene: Scene, ax: Axes | None = None) -> Axes:
     if not samples:
         raise InputError(f"{scene.name} has no tracks to draw.")
     ax = axes_or_new(ax)
-    lines, colours, corners = [], [], []
+    lines, colours = [], []
+    corners: list[Floats] = []
     points = MAX_POINTS // len(samples)
     for sample in samples:
         own = member_lines(sample, sample.region, first_episodes(sample), points)

@@ -21,9 +21,8 @@ from matplotlib.transforms import Bbox
 from trajorg_analysis.files import write_csv
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.report.blocks import Picture
+from trajorg_analysis.report.links import FIGURE_FOLDER, RUNS_FILE
 
-FIGURE_FOLDER = "figures"
-RUNS_FILE = "runs.csv"
 # The size of the axes in inches. With its labels, a panel fills a journal's column or a phone.
 PANEL, SMALL = (2.8, 2.1), (1.6, 1.6)
 INK = "#1b1f24"  # style.css knows this colour, and lightens it in dark mode
@@ -45,6 +44,7 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # text stays text, and can be edited
     "text.parse_math": False,
 }
+MAX_FINDINGS = 4  # that get figures
 KEPT_SAMPLES = 64  # runs that stay in memory once they are read
 
 
@@ -55,11 +55,18 @@ def house_style() -> Iterator[None]:
         yield
 
 
+def card_size(pictures: int) -> tuple[float, float]:
+    """Of each of so many pictures of tracks, so that they fill a row of the page."""
+    side = min(2.5, max(SMALL[0], 10.8 / pictures - 0.85))
+    return side, side
+
+
 class Gallery:
     """The figures of one report. Use it within `house_style`."""
 
     def __init__(self, analysis: Analysis, out: Path) -> None:
         self.out = out
+        self.findings = dict(enumerate(analysis.findings[:MAX_FINDINGS], 1))  # by their numbers
         self.tracks = lru_cache(KEPT_SAMPLES)(analysis.sources.tracks)
         (out / FIGURE_FOLDER).mkdir(parents=True, exist_ok=True)
 
@@ -104,7 +111,7 @@ class Gallery:
 
 def _place_of(ax: Axes, box: Bbox) -> dict[str, Any]:
     """The axes' limits, and where those lie in the picture, as shares from its top left."""
-    left, bottom, right, top = ax.get_window_extent().extents / 72
+    left, bottom, right, top = (edge / 72 for edge in ax.get_window_extent().extents)
     across = [(left - box.x0) / box.width, (right - box.x0) / box.width]
     down = [(box.y1 - bottom) / box.height, (box.y1 - top) / box.height]
     return {"xlim": ax.get_xlim(), "ylim": ax.get_ylim(), "across": across, "down": down}

@@ -12,9 +12,10 @@ from markupsafe import Markup, escape
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.report.blocks import Block, Section, Text
-from trajorg_analysis.report.gallery import FIGURE_FOLDER as FIGURE_FOLDER
 from trajorg_analysis.report.gallery import Gallery, house_style
 from trajorg_analysis.report.glossary import with_definitions
+from trajorg_analysis.report.links import FIGURE_FOLDER as FIGURE_FOLDER
+from trajorg_analysis.report.links import REPORT_FILE as REPORT_FILE
 from trajorg_analysis.report.sections import (
     answer,
     conditions,
@@ -29,7 +30,6 @@ from trajorg_analysis.report.sections import (
 from trajorg_analysis.report.words.numbers import shown
 from trajorg_analysis.report.words.subject import subject, title
 
-REPORT_FILE = "report.html"
 TEMPLATES = Path(__file__).parent / "templates"
 
 # Each section's name for links, its title, and what makes its blocks. One with none is left out.

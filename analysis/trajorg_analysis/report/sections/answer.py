@@ -3,7 +3,7 @@
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.inference.conditions import MAX_PAIRED_LEVELS, levels_of
 from trajorg_analysis.report.blocks import Answer, Block, Card, Cards, Cautions, Heading, Text
-from trajorg_analysis.report.gallery import Gallery
+from trajorg_analysis.report.gallery import Gallery, card_size
 from trajorg_analysis.report.sections.cards import cluster_cards, level_cards
 from trajorg_analysis.report.sections.conditions import measure_picture
 from trajorg_analysis.report.sections.tracks import flock_picture, tracks_key
@@ -20,12 +20,17 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
         found.append(Cards(asked))
     if is_all_flock(analysis) and analysis.variants:
         found.append(Cards(_flock_cards(analysis, gallery)))
-    for number, finding in enumerate(analysis.findings, 1):
+    for number, finding in gallery.findings.items():
         if is_cut(finding) or not (asked or is_all_flock(analysis)):
             found += [Heading(finding.name)] if len(analysis.findings) > 1 else []
             found.append(cluster_cards(analysis, gallery, number, finding))
     if analysis.findings and not is_all_flock(analysis):
         found.append(Text(tracks_key(analysis), "aside"))
+    if len(gallery.findings) < len(analysis.findings):
+        text = (
+            f"Of the {len(analysis.findings)} sets, the first {len(gallery.findings)} have figures."
+        )
+        found.append(Text(text, "aside"))
     if warnings := cautions(analysis):
         found.append(Cautions(warnings))
     return found
@@ -45,10 +50,12 @@ def _asked_cards(analysis: Analysis, gallery: Gallery) -> list[Card]:
 
 
 def _flock_cards(analysis: Analysis, gallery: Gallery) -> list[Card]:
-    states, cards = final_states(analysis.variants), []
+    states = final_states(analysis.variants)
+    cards: list[Card] = []
+    size = card_size(sum(not variant.baseline for variant in analysis.variants))
     for place, variant in enumerate(analysis.variants):
         if not variant.baseline and len(cards) < MAX_VARIANTS:
-            picture = flock_picture(gallery, f"flock-{place + 1}", variant.runs[0])
+            picture = flock_picture(gallery, f"flock-{place + 1}", variant.runs[0], size=size)
             text = f"A flock in {formed_text(states[states['place'] == place])}."
             cards.append(Card(variant.name, text, "", [picture]))
     return cards

@@ -8,7 +8,7 @@ from trajorg_analysis.findings.results import Analysis, Cluster, Finding
 from trajorg_analysis.inference.conditions import levels_of
 from trajorg_analysis.plots.style import cluster_colour
 from trajorg_analysis.report.blocks import Card, Cards
-from trajorg_analysis.report.gallery import Gallery
+from trajorg_analysis.report.gallery import Gallery, card_size
 from trajorg_analysis.report.sections.tracks import map_picture, tracks_picture
 from trajorg_analysis.report.words import groups
 from trajorg_analysis.report.words.numbers import amount, level_text, spoken
@@ -18,25 +18,22 @@ MAX_PICTURES = 12  # in a finding's cards, unless it has more clusters than that
 
 
 def cluster_cards(analysis: Analysis, gallery: Gallery, number: int, finding: Finding) -> Cards:
-    cards = []
-    for cluster in finding.clusters:
+    limit = max(1, MAX_PICTURES // len(finding.clusters))
+    examples = [list(_examples(finding, each).items())[:limit] for each in finding.clusters]
+    size, cards = card_size(sum(map(len, examples))), []
+    for cluster, own in zip(finding.clusters, examples, strict=True):
         name = f"{number}-typical-{cluster.number}"
-        examples = list(_examples(finding, cluster).items())
-        limit = max(1, MAX_PICTURES // len(finding.clusters))
         pictures = [
-            tracks_picture(analysis, gallery, f"{name}-tracks-{place}", row, lead)
-            for place, (row, lead) in enumerate(examples[:limit], 1)
+            tracks_picture(analysis, gallery, f"{name}-tracks-{place}", row, lead, size)
+            for place, (row, lead) in enumerate(own, 1)
         ]
-        if len(finding.table) == 1:
-            caption = "Who was where, in all episodes: grey ground is shared."
-            pictures.append(
-                map_picture(analysis, gallery, f"{name}-map", [cluster.typical], caption)
-            )
         title, text = groups.cluster_title(finding, cluster), groups.describe_cluster(cluster)
-        colour = cluster_colour(cluster.number) if groups.is_cut(finding) else ""
         if len(finding.table) == 1:
+            caption, rows = "Who was where: grey ground is shared.", [cluster.typical]
+            pictures.append(map_picture(analysis, gallery, f"{name}-map", rows, caption, size))
             title, text = "", "" if cluster.strategies else text
-        cards.append(Card(title, text, groups.cluster_means(cluster), pictures, colour))
+        colour = cluster_colour(cluster.number) if groups.is_cut(finding) else ""
+        cards.append(Card(title, text, groups.cluster_means(finding, cluster), pictures, colour))
     return Cards(cards)
 
 
@@ -49,8 +46,12 @@ def _examples(finding: Finding, cluster: Cluster) -> dict[int, str]:
         return {cluster.typical: ""}
     if cluster.strategies:
         names = finding.table.loc[cluster.rows, "strategy"].astype(object).fillna("No name")
-        counts = names.value_counts()
-        return {_nearest_centre(points[names == name]): f"{name}: " for name in counts.index}
+        kinds = names.value_counts().index
+        leads = [f"{kind}: " for kind in kinds] if len(kinds) > 1 else ["The most typical: "]
+        return {
+            _nearest_centre(points[names == kind]): lead
+            for kind, lead in zip(kinds, leads, strict=True)
+        }
     examples = {cluster.typical: "The most typical: "}
     if not groups.is_cut(finding):
         # Without groups to show, the two ends show the range.
@@ -68,12 +69,11 @@ def level_cards(analysis: Analysis, gallery: Gallery, condition: str, measure: s
     """For each level, the sample whose measure is nearest that level's median."""
     table = analysis.equalised[is_kept(analysis.equalised)]
     table = table.reindex(columns=list({condition, measure, "points"})).dropna()
-    cards = []
-    for place, (level, values) in enumerate(table[measure].groupby(levels_of(table[condition])), 1):
-        row = int((values - values.median()).abs().idxmin())
-        picture = tracks_picture(
-            analysis, gallery, f"level-{place}-tracks", row, "Near the median: "
-        )
+    levels, cards = levels_of(table[condition]), []
+    size = card_size(levels.nunique() + 2)  # the plot of the comparison stands beside them
+    for place, (level, values) in enumerate(table[measure].groupby(levels), 1):
+        row, name = int((values - values.median()).abs().idxmin()), f"level-{place}-tracks"
+        picture = tracks_picture(analysis, gallery, name, row, "Near the median: ", size)
         title = f"{level_text(level)} ({counted(len(values), analysis.noun)})"
         aside = f"Median {spoken(measure)} {amount(measure, values.median())}."
         cards.append(Card(title, "", aside, [picture]))

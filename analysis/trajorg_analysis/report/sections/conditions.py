@@ -21,6 +21,7 @@ from trajorg_analysis.report.blocks import (
     folded_if_long,
 )
 from trajorg_analysis.report.gallery import PANEL, Gallery
+from trajorg_analysis.report.links import COMPARISONS_FILE
 from trajorg_analysis.report.sections.phases import cluster_blocks, map_blocks, mapped_keys
 from trajorg_analysis.report.words.cautions import footing_sentences
 from trajorg_analysis.report.words.conditions import (
@@ -31,7 +32,6 @@ from trajorg_analysis.report.words.conditions import (
 from trajorg_analysis.report.words.groups import cluster_noun
 from trajorg_analysis.report.words.numbers import capital, some_of, spoken
 
-COMPARISONS_FILE = "comparisons.csv"
 MAX_DRAWN = 20  # conditions
 MAX_MEASURES = 15  # of one condition
 BOOKKEEPING = {"seed", "env_steps", "train_seconds", "missing_share", "energy_error"}

@@ -25,9 +25,11 @@ from trajorg_analysis.report.words.cautions import reasons_table, repaired_sampl
 from trajorg_analysis.report.words.methods import describe_region
 from trajorg_analysis.report.words.numbers import capital, digits, percent
 from trajorg_analysis.report.words.subject import describe_scene, rows_by_scene
+from trajorg_analysis.sources.analysis_folder import TRACKS_FILE
 from trajorg_analysis.wording import counted
 
 MAX_SHOWN = 8  # samples whose repairs are drawn
+MAX_NOTES = 4  # of a scene; more are folded
 MAX_SCENES = 12  # that are drawn
 
 
@@ -35,7 +37,8 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
     found = [*_reasons(analysis, gallery), *_repairs(analysis, gallery)]
     for number, (scene, rows) in enumerate(rows_by_scene(analysis), 1):
         found += [Heading(scene.name), Text(_describe(scene, rows))]
-        found += [Text(note, "aside") for note in scene.notes]
+        notes: list[Block] = [Text(note, "aside") for note in scene.notes]
+        found += [Folded("How it was read", notes)] if len(notes) > MAX_NOTES else notes
         if len(rows) and not analysis.sources.run(rows.index[0]) and number <= MAX_SCENES:
             found += _scene_picture(gallery, number, scene, rows)
     for study in analysis.sources.studies:
@@ -131,7 +134,9 @@ def _scene_picture(gallery: Gallery, number: int, scene: Scene, rows: pd.DataFra
     which = "all" if len(scene.samples) <= MAX_SAMPLES else f"{MAX_SAMPLES} of the"
     caption = f"The tracks of {which} samples. A region's outline is dashed if it is no given wall."
     plot = partial(plot_scene, scene)
-    return [Pictures([gallery.draw(f"scene-{number}-region", caption, plot, "", (2.9, 2.9))])]
+    return [
+        Pictures([gallery.draw(f"scene-{number}-region", caption, plot, TRACKS_FILE, (2.9, 2.9))])
+    ]
 
 
 def _by_dotted_key(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:

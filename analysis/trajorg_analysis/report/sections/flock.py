@@ -10,13 +10,13 @@ from trajorg_analysis.plots.conditions import plot_comparison
 from trajorg_analysis.plots.flock import plot_view
 from trajorg_analysis.report.blocks import Block, Heading, Picture, Pictures, Table, Text
 from trajorg_analysis.report.gallery import SMALL, Gallery
+from trajorg_analysis.report.links import VARIANTS_FILE
 from trajorg_analysis.report.sections.conditions import rows_size
 from trajorg_analysis.report.words.flock import final_states, formed_text
 from trajorg_analysis.report.words.numbers import UNDEFINED, capital, spoken
 from trajorg_analysis.systems.flock import MEASURES, VIEW
 from trajorg_analysis.systems.flock_variants import Variant, variants_table
 
-VARIANTS_FILE = "variants.csv"
 MAX_ARENAS = 6  # that get figures
 MAX_VIEWS = 8  # in each
 TABLE_KEY = (

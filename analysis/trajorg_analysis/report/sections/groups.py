@@ -4,13 +4,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from trajorg_analysis.data.columns import is_recording, sample_names
 from trajorg_analysis.findings.results import Analysis, Finding
-from trajorg_analysis.plots.conditions import plot_comparison, plot_sweep
+from trajorg_analysis.plots.conditions import plot_comparison
 from trajorg_analysis.plots.cut import plot_cut_scores, plot_stability
 from trajorg_analysis.plots.space import plot_indices
-from trajorg_analysis.plots.style import evenly
+from trajorg_analysis.plots.style import evenly, true_axis
 from trajorg_analysis.report.blocks import (
     Block,
     Claim,
@@ -26,6 +27,7 @@ from trajorg_analysis.report.gallery import PANEL, Gallery
 from trajorg_analysis.report.sections.conditions import rows_size
 from trajorg_analysis.report.sections.tracks import map_picture
 from trajorg_analysis.report.words import groups as words
+from trajorg_analysis.report.words.answer import is_all_flock
 from trajorg_analysis.report.words.numbers import capital, digits, shown, spoken
 from trajorg_analysis.wording import counted, listed
 
@@ -39,6 +41,9 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
     found: list[Block] = []
     for number, finding in enumerate(analysis.findings, 1):
         if len(finding.table) == 1:
+            continue
+        if number not in gallery.findings or (is_all_flock(analysis) and not words.is_cut(finding)):
+            found += _verdict(analysis, finding)
             continue
         lead = f"{finding.name}: " if len(analysis.findings) > 1 else ""
         parts = {
@@ -183,14 +188,18 @@ def _durations(gallery: Gallery, number: int, finding: Finding) -> list[Block]:
         sentence += " For trained agents, duration is part of the behaviour."
     elif finding.clustering.group_count > 1 and not finding.clustering.confounded_by:
         sentence += " Neither duration nor sampling explains the groups."
-    values = [f"{spoken(str(name))} {rank:+.2f}" for name, rank in ranks.dropna().items()]
+    values = [f"{spoken(str(name))} {rank:+z.2f}" for name, rank in ranks.dropna().items()]
     support = f"The rank correlation with duration: {listed(values)}." if values else ""
 
     pictures = []
     for place in np.argsort(-ranks.abs().fillna(0).to_numpy(), kind="stable")[:MAX_DURATION_PLOTS]:
-        plot = partial(
-            plot_sweep, table, "duration", names[place], noun=words.cluster_noun(finding)
-        )
-        caption = f"{capital(spoken(names[place]))} against duration, with a line of means."
+        plot = partial(_plot_duration, finding, names[place])
+        caption = f"{capital(spoken(names[place]))} against duration."
         pictures.append(gallery.draw(f"{number}-duration-{place + 1}", caption, plot))
     return [Claim(sentence, support), Pictures(pictures)]
+
+
+def _plot_duration(finding: Finding, index: str, ax: Axes) -> None:
+    noun = words.cluster_noun(finding)
+    plot_indices(finding.table, ax=ax, columns=["duration", index], noun=noun, hulls=False)
+    true_axis(ax, finding.table["duration"].to_numpy(float))

@@ -33,7 +33,7 @@ def cluster_blocks(
     """For a number with several values, a plot of the shares. For few levels, their counts."""
     pictures: list[Picture] = []
     tables: list[Block] = []
-    for number, finding in enumerate(analysis.findings, 1):
+    for number, finding in gallery.findings.items():
         levels, noun = levels_of(finding.table[condition]), cluster_noun(finding)
         lead = f"{finding.name}: " if len(analysis.findings) > 1 else ""
         is_trend = is_number(levels) and levels.nunique() > 2
@@ -47,9 +47,9 @@ def cluster_blocks(
         if is_countable and (has_names or (is_cut(finding) and not is_trend)):
             text = f"{lead}How many {finding.noun}s are of each kind."
             if condition in finding.phases:
-                text += " In brackets is the 95% interval of their share."
+                text += " In brackets is the 95% interval of their share, outliers apart."
             table = Table(_counts(finding, condition, levels, has_names))
-            tables += [Text(text, "aside"), folded_if_long(f"Counts by {condition}", table)]
+            tables += [folded_if_long(f"Counts by {condition}", table), Text(text, "aside")]
     return pictures, tables
 
 
@@ -62,7 +62,7 @@ def _counts(finding: Finding, condition: str, levels: pd.Series, has_names: bool
     rows = []
     for level, own in finding.table.groupby(levels):
         counts = own["cluster"].value_counts()
-        cells = {f"{finding.noun}s": len(own)}
+        cells: dict[str, object] = {f"{finding.noun}s": len(own)}
         for number in range(1, finding.clustering.k + 1) if is_cut(finding) else []:
             interval = intervals.get((level, number), "")
             cells[f"{noun} {number}"] = f"{counts.get(number, 0):,}{interval}"
@@ -92,7 +92,8 @@ def mapped_keys(analysis: Analysis, conditions: list[str]) -> list[str]:
 def map_blocks(
     analysis: Analysis, gallery: Gallery, keys: list[str], measures: list[str]
 ) -> list[Block]:
-    (x, y), pictures = keys, []
+    x, y = keys
+    pictures: list[Picture] = []
 
     def draw(table: pd.DataFrame, measure: str, caption: str, noun: str = "") -> None:
         if table[[x, y, measure]].notna().all(axis="columns").any():
@@ -102,7 +103,7 @@ def map_blocks(
 
     kept = analysis.table[is_kept(analysis.table)]
     draw(kept, "strategy", "The commonest strategy at each point, and how many runs have it.")
-    for finding in filter(is_cut, analysis.findings):
+    for finding in filter(is_cut, gallery.findings.values()):
         noun = cluster_noun(finding)
         lead = f"{finding.name}: " if len(analysis.findings) > 1 else ""
         draw(finding.table, "cluster", f"{lead}The commonest {noun} at each point.", noun)

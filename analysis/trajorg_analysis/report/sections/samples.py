@@ -16,7 +16,8 @@ from trajorg_analysis.plots.paths import Landmarks
 from trajorg_analysis.plots.space import plot_indices
 from trajorg_analysis.plots.style import MAX_LEGEND, evenly
 from trajorg_analysis.report.blocks import Block, Explorer, Folded, Picture, Sketches, Table, Text
-from trajorg_analysis.report.gallery import RUNS_FILE, Gallery
+from trajorg_analysis.report.gallery import Gallery
+from trajorg_analysis.report.links import RUNS_FILE
 from trajorg_analysis.report.sections.conditions import rows_size
 from trajorg_analysis.report.sketches import sketch
 from trajorg_analysis.report.words.groups import cluster_noun, is_cut
@@ -36,7 +37,7 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
     sketches = _sketches(analysis, gallery)
     pictures = [
         picture
-        for number, finding in enumerate(analysis.findings, 1)
+        for number, finding in gallery.findings.items()
         for picture in _scatters(analysis, gallery, number, finding)
     ]
     places = table.index.get_indexer
@@ -147,7 +148,9 @@ def _scatters(analysis: Analysis, gallery: Gallery, number: int, finding: Findin
         return []
     lead = f"{finding.name}: " if len(analysis.findings) > 1 else ""
     if len(names) == 1:
-        plot = partial(plot_comparison, table, "cluster", names[0], noun=noun)
+        rows = table["cluster"].map(lambda label: f"{noun} {label}" if label else "outlier")
+        table = table.assign(found=rows if is_cut(finding) else "all")
+        plot = partial(plot_comparison, table, "found", names[0], noun=noun)
         caption = f"{lead}{capital(spoken(names[0]))}, a point for each {finding.noun}."
         size = rows_size(table["cluster"].nunique())
         return [gallery.draw(f"{number}-indices", caption, plot, size=size)]

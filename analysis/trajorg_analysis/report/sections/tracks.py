@@ -18,12 +18,17 @@ from trajorg_analysis.wording import counted
 
 
 def tracks_picture(
-    analysis: Analysis, gallery: Gallery, name: str, row: int, lead: str = ""
+    analysis: Analysis,
+    gallery: Gallery,
+    name: str,
+    row: int,
+    lead: str = "",
+    size: tuple[float, float] = SMALL,
 ) -> Picture:
     """`lead` starts the caption, and says why this sample is shown."""
     run = analysis.sources.run(row)
     if run and run.kind == "flock":
-        return flock_picture(gallery, name, run, lead)
+        return flock_picture(gallery, name, run, lead, size)
     sample, landmarks = gallery.tracks(row), Landmarks.of(run)
     episodes, total = first_episodes(sample), analysis.table.loc[row, "episodes"]
     which = f", {len(episodes)} of {total:,} episodes" if len(episodes) < total else ""
@@ -34,7 +39,7 @@ def tracks_picture(
         f"{lead}{sample.name}{which}.",
         plot,
         _drawn_points(sample, episodes),
-        SMALL,
+        size,
         projection="3d" if is_volume else None,
     )
 
@@ -47,18 +52,25 @@ def _drawn_points(sample: Sample, episodes: list[int]) -> pd.DataFrame:
     return pd.DataFrame({"member": members} | points)
 
 
-def flock_picture(gallery: Gallery, name: str, run: StoredRun, lead: str = "") -> Picture:
+def flock_picture(
+    gallery: Gallery, name: str, run: StoredRun, lead: str = "", size: tuple[float, float] = SMALL
+) -> Picture:
     places, is_largest = last_moments(run)
     caption = (
         f"{lead}{run.name} at the end of its first test. Blue is the largest cluster: "
         f"{is_largest.sum()} of {counted(len(is_largest), 'agent')}."
     )
     numbers = pd.DataFrame(places[-1], columns=["x", "y"]).assign(in_largest_cluster=is_largest)
-    return gallery.draw(name, caption, partial(plot_flock, run), numbers, SMALL)
+    return gallery.draw(name, caption, partial(plot_flock, run), numbers, size)
 
 
 def map_picture(
-    analysis: Analysis, gallery: Gallery, name: str, rows: list[int], caption: str
+    analysis: Analysis,
+    gallery: Gallery,
+    name: str,
+    rows: list[int],
+    caption: str,
+    size: tuple[float, float] = SMALL,
 ) -> Picture:
     """The rows are of one scene."""
     samples = [gallery.tracks(row) for row in rows]
@@ -69,7 +81,7 @@ def map_picture(
     first, others = counts[row, column].astype(int).T
     numbers = pd.DataFrame({"column": column, "row": row, "first": first, "others": others})
     plot = partial(plot_overlap_map, samples, region=region, cells=cells)
-    return gallery.draw(name, caption, plot, numbers, SMALL)
+    return gallery.draw(name, caption, plot, numbers, size)
 
 
 def tracks_key(analysis: Analysis) -> str:

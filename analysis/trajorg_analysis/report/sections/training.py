@@ -31,7 +31,7 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
         return []
     table = analysis.table.loc[rows]
     found: list[Block] = [_plateau_claim(analysis, table)]
-    for number, finding in enumerate(analysis.findings, 1):
+    for number, finding in gallery.findings.items():
         own = finding.table[finding.table.index.isin(rows)]
         if len(own):
             noun = cluster_noun(finding)

@@ -2,8 +2,8 @@
 // Users' text only ever goes into text nodes.
 "use strict";
 
-const PAGE_ROWS = 50;
-const PRINTED_ROWS = 1000;
+const PAGE_ROWS = 25;
+const PRINTED_ROWS = 400;
 const REACH = 24; // pixels within which a point is picked
 
 function make(tag, text, className) {
@@ -189,12 +189,15 @@ function exploreTable(data) {
     }
     const tests = filter.value.toLowerCase().split(/\s+/).filter(Boolean).map((word) => matcher(data, word));
     const rows = order.filter((row) => tests.every((test) => test(row)));
-    const lines = rows.slice(0, printing ? Math.min(limit, PRINTED_ROWS) : limit).map((row) => {
+    const lines = rows.slice(0, printing ? PRINTED_ROWS : limit).map((row) => {
       const line = make("tr");
       line.insertCell().append(button(data.values[0][row], () => toggle(line, row)));
-      line.append(...columns.slice(1).map((column) => make("td", shown(data.values[column][row]))));
+      for (const column of columns.slice(1)) {
+        line.appendChild(make("td", shown(data.values[column][row]))).dataset.label = data.columns[column];
+      }
       return line;
     });
+    table.classList.toggle("wide", columns.length > 3);
     table.tHead.replaceChildren(head);
     table.tBodies[0].replaceChildren(...lines);
     below.style.display = lines.length < rows.length ? "" : "none";

@@ -1,7 +1,7 @@
 """The answer at the top of the report and of the terminal's summary."""
 
 from trajorg_analysis.data.columns import is_kept
-from trajorg_analysis.findings.results import Analysis
+from trajorg_analysis.findings.results import Analysis, Finding
 from trajorg_analysis.report.blocks import Claim
 from trajorg_analysis.report.words.conditions import leading_claims
 from trajorg_analysis.report.words.dependence import dependence_claim
@@ -9,6 +9,8 @@ from trajorg_analysis.report.words.flock import flock_claims
 from trajorg_analysis.report.words.groups import group_claims, is_cut, names_claim
 from trajorg_analysis.report.words.numbers import agreeing, digits
 from trajorg_analysis.wording import counted
+
+MAX_TOLD = 3  # findings; of more, each gets one line
 
 
 def is_all_flock(analysis: Analysis) -> bool:
@@ -24,7 +26,7 @@ def answer_claims(analysis: Analysis) -> list[Claim]:
     for finding in analysis.findings:
         # A few flocks are compared by their variants, and groups of runs would be beside the point.
         if is_cut(finding) or not is_all_flock(analysis):
-            claims += group_claims(analysis, finding) + names_claim(finding)
+            claims += _about_groups(analysis, finding)
     if not analysis.findings and not flock:
         claims.append(_nothing_to_sort(analysis))
     if not is_all_flock(analysis):
@@ -33,6 +35,16 @@ def answer_claims(analysis: Analysis) -> list[Claim]:
     if len(analysis.findings) == 1 and not is_all_flock(analysis):
         claims.append(dependence_claim(analysis.findings[0]))
     return claims
+
+
+def _about_groups(analysis: Analysis, finding: Finding) -> list[Claim]:
+    (headline, *others), names = group_claims(analysis, finding), names_claim(analysis, finding)
+    if len(analysis.findings) > MAX_TOLD:
+        sentences = [claim.sentence for claim in (headline, *names)]
+        return [Claim(" ".join(sentences), section=headline.section)]
+    if len(analysis.table) == 1:
+        return [*names, headline]
+    return [headline, *others, *names]
 
 
 def _nothing_to_sort(analysis: Analysis) -> Claim:

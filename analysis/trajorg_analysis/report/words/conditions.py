@@ -1,5 +1,6 @@
 """What goes with each condition, and how strongly."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,8 +49,8 @@ def condition_claim(analysis: Analysis, condition: str, rows: pd.DataFrame) -> C
     found, best = rows[rows["found"]], rows.iloc[0]
     sentences = [_difference(analysis, best)] if len(found) else [_nothing(analysis, rows)]
     if others := [name for name in found["index"].unique() if name != best["index"]]:
-        verb = agreeing(len(others), "changes", "change")
-        sentences.append(f"{capital(listed(map(spoken, others)))} {verb} with it too.")
+        verb = agreeing(len(others), "varies", "vary")
+        sentences.append(f"{capital(listed(map(spoken, others)))} also {verb} with it.")
 
     confounded = rows[(rows["confounded_by"] != "") & ~rows["index"].isin(found["index"])]
     if len(confounded):
@@ -59,7 +60,7 @@ def condition_claim(analysis: Analysis, condition: str, rows: pd.DataFrame) -> C
         )
         verb = agreeing(len(names), "seems", "seem")
         sentences.append(
-            f"As recorded, {listed(map(spoken, names))} {verb} to change with {condition}, but "
+            f"As recorded, {listed(map(spoken, names))} {verb} to vary with {condition}, but "
             f"the recordings' {listed(causes)} may have made that."
         )
     return Claim(" ".join(sentences), _support(analysis, best), "conditions")
@@ -101,7 +102,7 @@ def _nothing(analysis: Analysis, rows: pd.DataFrame) -> str:
 def _support(analysis: Analysis, row: Any) -> str:
     if pd.isna(row["effect"]):
         return ""
-    parts = [f"{row['effect_size']} {row['effect']:+.2f}"]
+    parts = [f"{row['effect_size']} {row['effect']:+z.2f}"]
     if not is_trend(row):
         parts.append(f"difference of the medians {difference_text(row)}")
         parts.append(f"{row['n_first']:,.0f} against {row['n_second']:,.0f} independent samples")
@@ -120,7 +121,9 @@ def difference_text(values: Any, name: str = "95% interval ") -> str:
     if pd.isna(values["difference"]):
         return UNDEFINED
     difference, low, high = (digits(values[key], 2) for key in ("difference", "low", "high"))
-    return difference if pd.isna(values["low"]) else f"{difference} ({name}{low} to {high})"
+    # A bootstrap of so few samples would make a difference look certain.
+    has_interval = pd.notna(values["low"]) and values.get("note") != TOO_FEW
+    return difference if not has_interval else f"{difference} ({name}{low} to {high})"
 
 
 def in_own_unit(analysis: Analysis, row: Any) -> dict[str, Any] | None:
@@ -143,7 +146,10 @@ def in_own_unit(analysis: Analysis, row: Any) -> dict[str, Any] | None:
     keys = ["median_first", "median_second", "difference", "low", "high"]
     lengths = table["L"].astype(float)
     if np.isclose(lengths.min(), lengths.max(), rtol=1e-6):
-        return {key: row[key] * lengths.iloc[0] for key in keys} | {"unit": unit}
+        return {key: row[key] * lengths.iloc[0] for key in keys} | {
+            "unit": unit,
+            "note": row["note"],
+        }
     # Where the regions differ in size, the test's interval has no one value in that unit.
     values = table[index.name] * lengths
     first, second = values[is_first].median(), values[is_second].median()
@@ -157,7 +163,9 @@ def leading_claims(analysis: Analysis, asked: bool) -> list[Claim]:
     ranked = ranked_conditions(analysis).items()
     own = {name: rows for name, rows in ranked if rows["asked"].iloc[0] == asked}
     if asked or len(own) < 2:
-        return [condition_claim(analysis, name, rows) for name, rows in own.items()]
+        claims = [condition_claim(analysis, name, rows) for name, rows in own.items()]
+        # Whoever asks for a comparison wants its effect size in the terminal too.
+        return [replace(c, items=(c.support,)) if asked and c.support else c for c in claims]
     found = [name for name, rows in own.items() if rows["found"].any()]
     if not found:
         if all(rows["differs"].isna().all() for rows in own.values()):
@@ -178,6 +186,9 @@ def comparison_table(analysis: Analysis, rows: pd.DataFrame) -> pd.DataFrame:
     for row in rows.to_dict("records"):
         index = INDICES.get(row["index"])
         cells = {"measure": index.label if index else spoken(row["index"])}
+        cells["verdict"] = row["note"] or ("differs" if row["found"] else "no difference shown")
+        if row["confounded_by"]:
+            cells["verdict"] = f"may come from {row['confounded_by']}"
         if not is_trend(row):
             cells["levels"] = contrast_text(row)
             cells["medians"] = _medians(row)
@@ -186,12 +197,10 @@ def comparison_table(analysis: Analysis, rows: pd.DataFrame) -> pd.DataFrame:
                 cells["in your unit"] = (
                     f"{_medians(own)} {own['unit']}; difference {difference_text(own, '')}"
                 )
-        cells[row["effect_size"]] = UNDEFINED if pd.isna(row["effect"]) else f"{row['effect']:+.2f}"
+        cells[row["effect_size"]] = (
+            UNDEFINED if pd.isna(row["effect"]) else f"{row['effect']:+z.2f}"
+        )
         cells["corrected p"] = digits(row["p_value"], 2)
-        verdict = "differs" if row["found"] else "no difference shown"
-        cells["verdict"] = row["note"] or verdict
-        if row["confounded_by"]:
-            cells["verdict"] = f"may come from {row['confounded_by']}"
         readable.append(cells)
     widest = max(readable, key=len)
     return pd.DataFrame(readable, columns=list(widest))

@@ -32,6 +32,6 @@ def _support(test: Dependence, noun: str) -> str:
     return (
         f"In {counted(test.samples, noun)}, members are {distance} apart on average, against "
         f"{shuffled} when rearranged. The mean cosine between their steps is "
-        f"{test.real['alignment']:.2f}, against {test.rearranged['alignment']:.2f}; "
+        f"{test.real['alignment']:z.2f}, against {test.rearranged['alignment']:z.2f}; "
         f"{p_text(test.p_value)}."
     )

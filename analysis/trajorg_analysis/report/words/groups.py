@@ -20,6 +20,7 @@ from trajorg_analysis.report.words.numbers import (
     some_of,
     spoken,
 )
+from trajorg_analysis.systems.known import traits_of
 from trajorg_analysis.wording import counted, listed
 
 FEW_SAMPLES = 30  # with fewer, groups that lie close together are often missed
@@ -39,7 +40,7 @@ def _verdict(finding: Finding, min_scale: float) -> str:
     clustering, size = finding.clustering, len(finding.table)
     samples = counted(size, finding.noun)
     if size == 1:
-        return f"There is one {finding.noun}, and so nothing to sort into groups."
+        return f"With one {finding.noun}, there is nothing to sort into groups."
     if np.ptp(clustering.points, axis=0).max() < min_scale:
         return f"The {samples} are all alike."
     if size < MIN_SAMPLES:
@@ -150,15 +151,17 @@ def cut_sentences(analysis: Analysis, finding: Finding) -> list[str]:
     return sentences
 
 
-def names_claim(finding: Finding) -> list[Claim]:
-    """The strategies, from each run's own behaviour."""
+def names_claim(analysis: Analysis, finding: Finding) -> list[Claim]:
+    """The strategies, from each run's own behaviour. Only some systems have names for them."""
     names = finding.table.reindex(columns=["strategy"])["strategy"].value_counts()
     if names.empty:
         return []
-    if len(finding.table) == 1:
-        return [Claim(f"Its strategy is {names.index[0]}.")]
-    counts = count_names(names.to_dict(), len(finding.table))
-    return [Claim(f"Named by each run's own behaviour, the strategies are: {counts}.")]
+    traits = [traits_of(analysis.sources.places[row][0].system) for row in finding.table.index]
+    if len(traits) == 1:
+        name = str(names.index[0])
+        return [Claim(f"The run's strategy is {name}: {traits[0].strategies[name]}.")]
+    counts = count_names(names.to_dict(), sum(bool(each.strategies) for each in traits))
+    return [Claim(f"Named by each run's own behaviour, the strategies are {counts}.")]
 
 
 def count_names(names: Mapping[str, int], size: int) -> str:
@@ -193,8 +196,12 @@ def describe_cluster(cluster: Cluster) -> str:
     )
 
 
-def cluster_means(cluster: Cluster) -> str:
-    means = {name: mean for name, mean in cluster.means.items() if name != "duration"}
+def cluster_means(finding: Finding, cluster: Cluster) -> str:
+    """Of what all its samples have: a mean over only some of them would mislead."""
+    own = finding.table.loc[cluster.rows, list(cluster.means)].drop(
+        columns="duration", errors="ignore"
+    )
+    means = {name: cluster.means[name] for name in own.dropna(axis="columns")}
     values = ", ".join(f"{spoken(name)} {amount(name, mean)}" for name, mean in means.items())
     return capital(values) + "." if len(cluster.rows) == 1 else f"Mean {values}."
 
@@ -204,7 +211,9 @@ def _cluster_lines(finding: Finding) -> tuple[str, ...]:
     for cluster in finding.clusters:
         parts = [f"{cluster_title(finding, cluster)}:", describe_cluster(cluster)]
         lines.append(
-            " ".join([*filter(None, parts if is_cut(finding) else []), cluster_means(cluster)])
+            " ".join(
+                [*filter(None, parts if is_cut(finding) else []), cluster_means(finding, cluster)]
+            )
         )
     return tuple(lines)
 
@@ -224,6 +233,8 @@ def saturation(finding: Finding) -> list[str]:
         # One long recording is easily saturated. One run at a limit is just that run's behaviour.
         is_recorded = bool(is_recording(rows).all())
         for found in find_saturated(values) if len(rows) > 1 or is_recorded else []:
+            if len(rows) == 1 and found.limit == 0:
+                continue  # time does not drive an index towards 0
             where = f" in {scene}" if len(scenes) > 1 else ""
             is_left_out = found.index not in cut.divisors and cut.choice != "too few"
             share = f" for {percent(found.share)} of the {finding.noun}s" if len(rows) > 1 else ""

@@ -32,7 +32,7 @@ def digits(number: float, significant: int) -> str:
         return UNDEFINED
     if abs(number) >= 10 ** (significant - 1):
         return f"{number:.0f}"
-    return f"{number + 0.0:.{significant}g}"
+    return f"{number:z.{significant}g}"
 
 
 def amount(measure: str, value: float) -> str:
@@ -40,9 +40,9 @@ def amount(measure: str, value: float) -> str:
     index = INDICES.get(measure)
     is_small = 0 < abs(value) < 0.01
     if index and index.is_of_order_one and not is_small:
-        return f"{value:.2f} {index.unit}".strip()
+        return f"{value:z.2f} {index.unit}".strip()
     if measure in SHARES:
-        return f"{value:.2f}"
+        return f"{value:z.2f}"
     unit = (index.unit or "") if index else ""
     return f"{digits(value, 2 if abs(value) < 1 else 3)} {unit}".strip()
 

@@ -18,11 +18,13 @@ from .measuring.table import measure as measure
 from .pipeline import Summary as Summary
 from .pipeline import analyse as analyse
 from .pipeline import analyse_study as analyse_study
+from .plots.changes import plot_change as plot_change
 from .plots.conditions import plot_comparison as plot_comparison
 from .plots.conditions import plot_shares as plot_shares
 from .plots.conditions import plot_sweep as plot_sweep
 from .plots.courses import plot_learning as plot_learning
 from .plots.courses import plot_time_course as plot_time_course
+from .plots.cross_play import plot_cross_play as plot_cross_play
 from .plots.cut import plot_cut_scores as plot_cut_scores
 from .plots.cut import plot_stability as plot_stability
 from .plots.flock import plot_flock as plot_flock

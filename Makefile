@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 REQUIREMENTS := requirements-training.txt $(wildcard analysis/requirements*.txt)
 
-.PHONY: install study test test-long lint check-wheel benchmark
+.PHONY: install study test test-long lint check-wheel benchmark benchmark-peers
 
 install: $(INSTALLED)
 
@@ -27,10 +27,13 @@ check-wheel: $(INSTALLED)
 	.ci/check-wheel
 
 benchmark: $(INSTALLED)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[peers]'
 	$(PYTHON) -m venv .venv/rejax
 	.venv/rejax/bin/pip install --quiet rejax==0.1.3 gymnax==0.0.9 jax==0.10.2
-	$(BIN)/python benchmarks/speed.py .venv/rejax/bin/python
+	$(BIN)/python benchmarks/headline.py .venv/rejax/bin/python
+
+benchmark-peers: $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[peers]'
+	$(BIN)/python benchmarks/speed.py
 
 $(INSTALLED): pyproject.toml constraints.txt $(REQUIREMENTS)
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "trajorg needs Python 3.11 to 3.14: make PYTHON=python3.11")'

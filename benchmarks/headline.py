@@ -1,6 +1,6 @@
 """Training and start-up beside rejax and beside release 0.1.0, as ratios from alternating rounds.
 
-python benchmarks/headline.py REJAX_PYTHON [--rounds N] [--only PART ...]
+python benchmarks/headline.py REJAX_PYTHON [--rounds N] [--only PART ...] [--cpu]
 
 A round takes about four minutes, on one core. `make benchmark` installs rejax and runs this.
 """
@@ -35,10 +35,10 @@ rng, seconds = np.random.default_rng(0), []
 for box in (1000, 1000, 2000, 3000, 4000, 5000):
     arena = FlockEnv({"agents": 1000, "box": box}).arena
     arena.restart(np.ones(1, bool))
-    start = time.perf_counter()
+    start = time.process_time()
     for actions in rng.integers(5, size=(20, 1000, 1)):
         arena.step(actions)
-    seconds.append((time.perf_counter() - start) / 20)
+    seconds.append((time.process_time() - start) / 20)
 print(np.mean(seconds[1:]))  # the first loads the kernels
 """
 
@@ -46,8 +46,8 @@ print(np.mean(seconds[1:]))  # the first loads the kernels
 class Contest:
     """Each public method is a part of the table, and gives its rows for one round."""
 
-    def __init__(self, rejax_python, scratch):
-        self.rejax_python = rejax_python
+    def __init__(self, rejax_python, scratch, by_cpu_time):
+        self.rejax_python, self.by_cpu_time = rejax_python, by_cpu_time
         archive = subprocess.check_output(["git", "-C", CHECKOUT, "archive", RELEASE])
         (release := scratch / "release").mkdir()
         subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
@@ -116,7 +116,8 @@ class Contest:
         """The seconds and the arena steps of `trajorg run`."""
         with TemporaryDirectory() as out:
             command = sys.executable, "-m", "trajorg_rllib", "run", *arguments, "--out", out
-            seconds = timed(*command, **environment).seconds
+            timing = timed(*command, **environment)
+            seconds = timing.cpu_seconds if self.by_cpu_time else timing.seconds
             return seconds, pd.read_csv(Path(out, "runs.csv"))["env_steps"].sum()
 
 
@@ -126,10 +127,11 @@ def main():
     parser.add_argument("rejax_python", type=lambda path: Path(path).absolute())
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         os.chdir(scratch)  # in the checkout, Python would find its code before the release's
-        contest = Contest(arguments.rejax_python, Path(scratch))
+        contest = Contest(arguments.rejax_python, Path(scratch), arguments.cpu)
         rounds = [{} for _ in range(arguments.rounds)]
         for rows in rounds:
             for part in arguments.only:

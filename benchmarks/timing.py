@@ -19,6 +19,7 @@ WATCH_SECONDS = 0.5
 @dataclass
 class Timing:
     seconds: float  # on the clock
+    cpu_seconds: float  # of all its processes, as last seen
     output: str
     own_memory: list[float]  # MB of the command's own process, every WATCH_SECONDS
     child_memory: float  # MB, the most that any one of its descendants held
@@ -31,7 +32,7 @@ class Timing:
 
 def timed(*command, cores=1, status=0, **environment):
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
-    own, children = [], [0.0]
+    own, children, cpu = [], [0.0], {}
     with TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen(
@@ -47,11 +48,12 @@ def timed(*command, cores=1, status=0, **environment):
                 watched = psutil.Process(process.pid)
                 own.append(watched.memory_info().rss / 1e6)
                 children += [each.memory_info().rss / 1e6 for each in watched.children(True)]
+                cpu |= {p.pid: sum(p.cpu_times()[:2]) for p in [watched, *watched.children(True)]}
         seconds = time.perf_counter() - start
         output.seek(0), errors.seek(0)
         if process.returncode != status:
             sys.exit(f"{command} ended with status {process.returncode}:\n{errors.read()}")
-        return Timing(seconds, output.read(), own, max(children))
+        return Timing(seconds, sum(cpu.values()), output.read(), own, max(children))
 
 
 def timed_study(*arguments, cores=1, **environment):

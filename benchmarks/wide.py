@@ -32,6 +32,18 @@ TRAINING = {
         "arena.episode_length=1000",
         "arena.targets=100",
     ],
+    "swarm": [
+        "",
+        "arena.actions=discrete",
+        "arena.actions=discrete algorithm=dqn dqn.arenas=32",
+        "ppo.policies=shared",
+        "ppo.activation=relu",
+        "ppo.normalise=true",
+        "arena.agents=10",
+        "arena.agents=10 ppo.policies=shared",
+        "arena.agents=100",
+        "arena.agents=100 ppo.policies=shared",
+    ],
     "flock": [
         "",
         "arena.agents=10",
@@ -52,7 +64,8 @@ def medians(one_round):
 
 def training_rate(preset, change):
     """Arena steps per CPU second, early in a run."""
-    config = load_config(preset, change.split())
+    source = {"system": "swarm:Swarm"} if preset == "swarm" else preset
+    config = load_config(source, change.split())
     settings = config.system.settings(**config.runs[0].settings)
     with closing(config.system.start(settings, seed=0)) as job:
         job.algorithm.train()

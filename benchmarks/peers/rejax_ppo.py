@@ -1,4 +1,4 @@
-"""rejax's PPO at 2048/64/10. Prints half its steps a second: it trains one agent.
+"""rejax's PPO at 2048/64/10. Prints half its steps per CPU second: it trains one agent.
 
 The rate is the better of one seed and 16 at once, without compiling and without evaluation. Its
 problem has 14 inputs and one action, and costs next to nothing.
@@ -49,9 +49,9 @@ def rate(seeds, steps):
     keys = jax.random.split(jax.random.PRNGKey(0), seeds)
     function, argument = (train, keys[0]) if seeds == 1 else (jax.vmap(train), keys)
     compiled = jax.jit(function).lower(argument).compile()
-    start = time.perf_counter()
+    start = time.process_time()
     jax.block_until_ready(compiled(argument))
-    return seeds * steps / (time.perf_counter() - start)
+    return seeds * steps / (time.process_time() - start)
 
 
 if __name__ == "__main__":

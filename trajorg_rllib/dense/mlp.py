@@ -157,14 +157,15 @@ def backward(
 def predict(flat: Floats, sizes: Sizes, activation: int, x: Floats, squash: bool = False) -> Floats:
     """The outputs (rows, outputs) for any number of rows, or with `squash` their tanh."""
     out = np.empty((len(x), sizes[-1]), np.float32)
-    _predict_into(flat, sizes, activation, x, squash, out)
+    predict_into(flat, sizes, activation, x, squash, out)
     return out
 
 
 @kernel
-def _predict_into(
+def predict_into(
     flat: Floats, sizes: Sizes, activation: int, x: Floats, squash: bool, out: Floats
 ) -> None:
+    """As `predict`, into a given array."""
     work = workspace(sizes, CHUNK)
     for start in range(0, len(x), CHUNK):
         chunk = forward(flat, sizes, activation, x[start : start + CHUNK], work)

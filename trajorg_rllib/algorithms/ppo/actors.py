@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trajorg_rllib.dense.matrices import Floats
-from trajorg_rllib.dense.mlp import Sizes, predict
+from trajorg_rllib.dense.mlp import Sizes, predict_into
 
 LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 Network = tuple[Floats, Sizes, int]  # the flat weights, the layers' sizes, and the activation
@@ -24,7 +24,8 @@ class GaussianActor:
         self.means = np.empty_like(self.noise)
 
     def act(self, step: int, observations: Floats) -> Floats:
-        self.means[step] = means = predict(*self.network, observations, squash=True)
+        means = self.means[step]
+        predict_into(*self.network, observations, True, means)
         return means + self.offsets[step]
 
     def columns(self) -> dict[str, NDArray[Any]]:
@@ -46,7 +47,8 @@ class CategoricalActor:
         self.actions = np.empty((steps, rows, 1), np.int64)
 
     def act(self, step: int, observations: Floats) -> NDArray[np.int64]:
-        self.logits[step] = logits = predict(*self.network, observations)
+        logits = self.logits[step]
+        predict_into(*self.network, observations, False, logits)
         self.actions[step, :, 0] = (logits + self.noise[step]).argmax(axis=1)
         return self.actions[step]
 

@@ -61,6 +61,13 @@ def test_sources_may_be_given_as_files_as_their_folder_or_by_name(two_videos, tm
         read_scene([tmp_path / "a.csv", tmp_path / "b.csv"], recordings=listed[:1])
 
 
+def test_names_and_conditions_are_kept_as_they_are_written(save):
+    save(frames(PAIR), "day 1.csv")
+    assert read_scene(recordings=save("file\nday 1.csv\n", "all.csv")).name == "day 1"
+    scene = read_scene(recordings=save("file,drug,note\nday 1.csv,None,fish # 3\n", "all.csv"))
+    assert scene.samples[0].columns == {"drug": "None", "note": "fish # 3"}
+
+
 def test_one_file_may_be_listed_for_each_of_its_phases(two_videos, save):
     text = "file,fps,start,end,phase\na.csv,10,,0:00:08,before\na.csv,10,0:00:08,,after\n"
     before, after = read_scene(recordings=save(text, "all.csv")).samples

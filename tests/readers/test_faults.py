@@ -113,6 +113,21 @@ def test_a_marker_of_lost_points_changes_neither_the_region_nor_the_indices(mark
     np.testing.assert_array_equal(measured(marked, region=None), measured(lost, region=None))
 
 
+def test_a_member_that_is_never_found_makes_no_sample():
+    positions = apart() + 400
+    positions[:, 1] = 0
+    scene = read_scene({"sound": apart() + 400, "lost": positions})
+    assert list(scene.left_out) == ["lost"]
+    assert min(scene.region.low) >= 400
+
+
+def test_a_swap_is_undone_even_if_one_darts_off_just_then():
+    true = np.random.default_rng(0).normal([(20, 50), (80, 50)], 0.02, (200, 2, 2))
+    true[100:, 0, 1] += 4
+    swapped = np.concatenate([true[:100], true[100:, ::-1]])
+    assert measured(swapped) == pytest.approx(measured(true, as_recorded=True))
+
+
 def test_a_corner_that_is_really_visited_is_no_marker():
     path = np.abs(np.linspace(-30, 30, 121))[:, None] * [1, 0.5]
     assert not only_sample(np.stack([path, path + 20], axis=1)).repairs

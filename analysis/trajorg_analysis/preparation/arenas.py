@@ -15,6 +15,7 @@ from trajorg_analysis.preparation.faults import Mending
 from trajorg_analysis.wording import counted
 
 ALIKE = 1.5  # a factor within which arenas are of one size
+SPACING = 4  # the most from an arena's centre to the next one's, in their widths
 MOST_ARENAS = 400  # in a picture: a plate has up to 384 wells
 
 
@@ -171,7 +172,7 @@ def _islands(crowds: list[Crowd], least: int) -> list[list[Crowd]]:
     sizes, centres = np.ptp(boxes, axis=1).max(axis=1), boxes.mean(axis=1)
     distances = np.sort(np.linalg.norm(centres[:, None] - centres, axis=2), axis=1)
     # Pairs that rest at different spots of one room lie apart too, but far apart for their size.
-    if sizes.max() > ALIKE * np.median(sizes) or np.median(distances[:, 1]) > 2 * sizes.max():
+    if sizes.max() > ALIKE * np.median(sizes) or np.median(distances[:, 1]) > SPACING * sizes.max():
         return [crowds]
     return [[crowds[number] for number in group] for group in groups]
 

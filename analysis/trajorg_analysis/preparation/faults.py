@@ -50,6 +50,10 @@ def leave_out_misprints(individuals: list[Mending]) -> None:
     for each in individuals:
         each.leave_out(jumps.find_markers(each.track), LOST)
         each.leave_out(jumps.find_stray_times(each.track), UNTIMELY)
+    tracks = [each.track for each in individuals]
+    for each in individuals:
+        if jumps.is_never_found(each.track, tracks):
+            each.leave_out(np.ones(len(each.track.t), dtype=bool), LOST)
 
 
 def mend_jumps(individuals: list[Mending], length: float, sides: Floats) -> int:

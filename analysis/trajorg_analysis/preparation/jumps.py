@@ -14,15 +14,18 @@ from trajorg_analysis.preparation.steps import (
     quantile,
 )
 
+MARKERS = (0, -1, -999, -9999)  # the commonest values of x and y for a lost point
 BRIEF = 3  # points
 MANY = 50  # points
 LONGEST_ABSENCE = 0.15  # share of a track's points that one excursion may have
 LOOK_AHEAD = 8  # long steps, among which an excursion's way back is looked for
 SHORTCUT = 0.5  # skipping an excursion must shorten its ways out and back to this share, or less
+ON_THE_SPOT = 0.15  # share of a jump's length, within which it ends at another's place
 FAR = 0.25  # in L: an unexplained jump this long puts the track in doubt
 MOST_CUTS = 200  # jumps of a member, and
 WITNESSES = 4  # members to either side in the list, that are looked at to tell cuts in the film
-HABIT = 3  # this many jumps that are no faults show that the member really moves so
+HABIT = 3  # this many jumps that are no faults show that the member really moves so,
+HEADROOM = 1.5  # and that a jump up to this many times as long is to be expected
 
 
 def find_markers(track: Track) -> Bools | None:
@@ -46,6 +49,20 @@ def find_markers(track: Track) -> Bools | None:
         if len(to_and_from) and quantile(to_and_from, 0.25) > JUMP * quantile(others, 0.75):
             found |= there
     return found
+
+
+def is_never_found(track: Track, others: list[Track]) -> bool:
+    """Whether it lies at a marker such as 0, 0 throughout, far from where all the others are."""
+    if not len(track.t) or track.positions[0, 0] not in MARKERS:
+        return False
+    marker, seen = (
+        track.positions[0, 0],
+        [other.positions for other in others if other is not track],
+    )
+    if (track.positions[:, :2] != marker).any() or sum(map(len, seen)) < MANY:
+        return False
+    points = np.concatenate(seen)[:, :2]
+    return bool(norms(points - marker).min() > np.ptp(points, axis=0).max() > 0)
 
 
 def find_stray_times(track: Track) -> Bools | None:
@@ -95,7 +112,7 @@ def find_wild(
                 is_long = own_steps is not None and at in own_steps.rows
                 breaks.append((is_gap or is_long) and starts_or_ends < BRIEF * steps.interval)
                 exchanges = track.positions[[row + 1, row]] - other.positions[at : at + 2]
-                takes_a_place |= norms(exchanges).min() < LONG * steps.usual[step]
+                takes_a_place |= norms(exchanges).min() < ON_THE_SPOT * steps.lengths[step]
         wild[step] = takes_a_place or 2 * sum(breaks) <= len(breaks)
     return wild
 
@@ -105,14 +122,15 @@ def find_excursions(track: Track, steps: LongSteps, wild: Bools) -> Bools:
     out, back = _ways_out_and_back(track, steps, wild)
     paired = np.zeros(len(steps.rows), dtype=bool)
     paired[out] = paired[back] = True
-    unusual = steps.lengths > _habit(steps, ~paired & ~wild)
+    unusual = steps.lengths > _habit(steps, ~paired, wild)
     ever_darts = ((steps.excess > JUMP) & ~wild & (steps.in_burst | ~paired)).any()
 
     found = np.zeros(len(track.t), dtype=bool)
     used = np.zeros(len(steps.rows), dtype=bool)
     for first, last in zip(out.tolist(), back.tolist(), strict=True):
         start, stop = steps.rows[first] + 1, steps.rows[last] + 1
-        is_spike = stop - start == 1 and max(steps.excess[first], steps.excess[last]) > WILD
+        is_spike = stop - start == 1 and steps.excess[[first, last]].max() > WILD
+        is_spike &= not steps.in_burst[[first, last]].any()  # as when a dart meets a wall
         is_fault = is_spike or (unusual[first] and unusual[last])
         if ever_darts and stop - start > 1:  # two darts may cancel by chance
             is_fault &= wild[first] or wild[last]
@@ -135,7 +153,7 @@ def find_excursions(track: Track, steps: LongSteps, wild: Bools) -> Bools:
 
 def find_unexplained(steps: LongSteps, wild: Bools) -> Ints:
     """The rows from which a mended track still makes a jump that it cannot have made."""
-    return steps.rows[wild & (steps.lengths > _habit(steps, ~wild))]
+    return steps.rows[wild & (steps.lengths > _habit(steps, np.ones_like(wild), wild))]
 
 
 def count_wraps(track: Track, steps: LongSteps, sides: Floats) -> int:
@@ -148,10 +166,16 @@ def count_wraps(track: Track, steps: LongSteps, sides: Floats) -> int:
     return int((~is_spike).sum())
 
 
-def _habit(steps: LongSteps, among: Bools) -> float:
+def _habit(steps: LongSteps, among: Bools, wild: Bools) -> float:
     """The longest step to expect of a member that really darts; 0 for one that does not."""
-    darts = steps.lengths[among & (steps.excess > JUMP)]
-    return 1.5 * float(darts.max()) if len(darts) >= HABIT else 0.0
+    darts = steps.lengths[among & ~wild & (steps.excess > JUMP)]
+    if len(darts) < HABIT:
+        return 0.0
+    longest = darts.max()
+    for length in np.sort(steps.lengths[among & wild]):  # its darts may come in every size
+        if length < HEADROOM * longest:
+            longest = max(longest, length)
+    return HEADROOM * float(longest)
 
 
 def _ways_out_and_back(track: Track, steps: LongSteps, wild: Bools) -> tuple[Ints, Ints]:

@@ -88,6 +88,8 @@ def tame_box(tracks: Sequence[Track]) -> Floats:
     ends = np.cumsum([len(track.t) for track in tracks[:-1]], dtype=int) - 1
     steps = np.delete(norms(np.diff(points, axis=0)), ends)
     least_gap = WILD_STEPS * quantile(steps, 0.5) if len(steps) else np.inf
+    if len(steps) > 1 / WILD_SHARE:  # a member that mostly rests may still move that far at once
+        least_gap = max(least_gap, quantile(steps, 1 - 2 * WILD_SHARE))
     depth = min(max(2, int(WILD_SHARE * len(points))), (len(points) - 1) // 4)
     # The outermost values on each side, the lower sides first, each rising from the outside in.
     sides = [

@@ -40,7 +40,7 @@ def finish_sample(
     if len(tracks) < 2:
         return "it has fewer than two members"
     if any(not len(track.t) for track in tracks):
-        return "a member has no point, or all are outside the region"
+        return "all points of a member are lost, or outside the region"
 
     def record(what: str, positions: list[Floats]) -> None:
         for own, points in zip(changes, positions, strict=True):

@@ -109,9 +109,12 @@ def _crossings(steps: _AllSteps) -> list[tuple[float, int, int]]:
         overlap = np.minimum(end[a], end[b]) - start[b]
 
         fits = (share < SAVING) & ~(steps.in_burst[a] & steps.in_burst[b])
-        fits &= np.maximum(a_to_b, b_to_a) < LONG * np.maximum(steps.reach[a], steps.reach[b])
+        is_plain = (share < SAVING / 2) & (np.minimum(steps.size[a], steps.size[b]) > NEAR)
+        longest = LONG * np.maximum(steps.reach[a], steps.reach[b])
+        fits &= is_plain | (np.maximum(a_to_b, b_to_a) < longest)  # one may have darted just then
         fits &= np.maximum(steps.excess[a], steps.excess[b]) > LONG
-        fits &= overlap > np.minimum(end[a] - start[a], end[b] - start[b]) / 2
+        shorter = np.minimum(end[a] - start[a], end[b] - start[b])
+        fits &= overlap > np.where(is_plain, 0.1, 0.5) * shorter
         for one, other in ((a, b), (b, a)):  # an unseen neighbour may have gone anywhere
             fits &= (steps.size[one] > NEAR) | ~steps.spans_gap[other]
         found += zip(share[fits], a[fits], b[fits], strict=True)

@@ -105,6 +105,7 @@ def _read_table(path: Path) -> Table:
         is_title = separator == " " and len(header) > 1 and lines[-1][1] != " "
         if is_title or not any(key(name) in file_names for name in header):
             continue
+        separator = separator if len(header) > 1 else "\t"  # a file's name may hold a space
         below = enumerate(lines[number:], start=number + 1)
         rows = {n: split(text, separator) for n, (text, _) in below}
         rows = {n: row for n, row in rows.items() if row and row != header}
@@ -169,10 +170,7 @@ def _read_entries(table: Table, columns: dict[str, int], sources: list[str]) -> 
     if "pair" in columns:
         values["pair"] = _texts(table, columns["pair"])
     if "region" in columns:
-        values["region"] = []
-        for row, text in enumerate(_texts(table, columns["region"])):
-            with blaming(table.place(row)):
-                values["region"].append(text and parse_region(text))
+        values["region"] = _regions(table, columns["region"])
     for role in {"scale", "fps"} & columns.keys():
         numbers = cells.numbers(table, columns[role])
         wrong = (numbers <= 0) | np.isinf(numbers) | (np.isnan(numbers) & (role == "scale"))
@@ -202,6 +200,18 @@ def _read_entries(table: Table, columns: dict[str, int], sources: list[str]) -> 
     return [
         Entry(**dict(zip(values, row, strict=True))) for row in zip(*values.values(), strict=True)
     ]
+
+
+def _regions(table: Table, column: int) -> list[Region | None]:
+    regions = []
+    for row, (cell, text) in enumerate(
+        zip(table.cells[column], _texts(table, column), strict=True)
+    ):
+        with blaming(table.place(row)):
+            if text and text.lower() == "circle":
+                raise InputError('to infer circles, leave it empty and give `region="circle"`.')
+            regions.append(parse_region(cell) if text else None)
+    return regions
 
 
 def _scale_unit(title: str) -> tuple[str, bool]:

@@ -62,7 +62,7 @@ def read_lines(path: Path) -> list[tuple[str, str]]:
     raw = read_bytes(path)
     if raw.startswith(_WORKBOOKS):
         return [(line, "\t") for line in next(iter(_sheets(raw).values())).splitlines()]
-    comment = r"(^|\s)#\s.*|^#\D.*|^```.*|^sep=.*"
+    comment = r"^(\s*#\D|```|sep=).*"
     lines = [re.sub(comment, "", line) for line in as_utf8(raw).decode().splitlines()]
     return [
         (line, next((mark for mark in "\t;|," if len(split(line, mark, False)) > 1), " "))

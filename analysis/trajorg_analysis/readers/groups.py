@@ -79,6 +79,7 @@ def _rows(path: Path) -> Iterator[tuple[str | None, list[str], str]]:
     except InputError as error:
         raise InputError(f"the groups file {path} {error}") from None
     for line, separator in lines:
+        line = re.sub(r"\s#\s.*", "", line)
         named = re.fullmatch(r"\s*((?:pair|group) ?\w+):(.*)", line, re.IGNORECASE)
         name, line = named.groups() if named else (None, line)
         yield name, split(line, separator), separator

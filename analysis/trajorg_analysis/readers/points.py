@@ -62,7 +62,7 @@ def read_points(name: str, table: Table, layout: Layout, selection: Selection) -
     if table.cells.empty:
         raise NoRows("has no rows.")
     notes = list(table.notes)
-    points = select_points(layout, selection, notes)
+    points = select_points(table, layout, selection, notes)
     is_wide = points[0].id is not None
     rows = _read_labels(table, layout)
     time_unit = _read_times(table, layout, rows, is_wide, notes)

@@ -6,12 +6,14 @@ import numpy as np
 
 from trajorg_analysis.arrays import Floats
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.preparation.jumps import MARKERS
 from trajorg_analysis.readers.cells import numbers
 from trajorg_analysis.readers.layout import Layout, Point
 from trajorg_analysis.readers.table import Table
 from trajorg_analysis.readers.wording import some
 
 FIXED = 0.05  # a landmark moves less than this share of what the animal does
+HUGE = 1e30  # some trackers write the largest number that they have for a lost point
 LOOKED_AT = 5000  # frames, from which to tell that
 LANDMARKS = "single"  # DeepLabCut's name for the individual that holds what belongs to no animal
 
@@ -28,7 +30,9 @@ class Selection:
     as_recorded: bool = False
 
 
-def select_points(layout: Layout, selection: Selection, notes: list[str]) -> list[Point]:
+def select_points(
+    table: Table, layout: Layout, selection: Selection, notes: list[str]
+) -> list[Point]:
     points, wanted = layout.points, selection.individuals
     if layout.name == "deeplabcut" and points[0].id is None and wanted:
         points = _by_prefix(points, wanted) or points
@@ -40,7 +44,8 @@ def select_points(layout: Layout, selection: Selection, notes: list[str]) -> lis
     if selection.body_parts and "part" not in layout.roles:
         check_parts(selection.body_parts, [point.part for point in points if point.part])
         points = [point for point in points if point.part in selection.body_parts]
-    if selection.min_confidence is not None and not any("confidence" in p.axes for p in points):
+    confidences = (numbers(table, p.axes["confidence"]) for p in points if "confidence" in p.axes)
+    if selection.min_confidence is not None and all(np.isnan(each).all() for each in confidences):
         raise InputError(
             f"has no confidence for `min_confidence` among its columns ({some(layout.header)}). "
             'Leave that out, or name the column, as in `columns="confidence=NAME"`.'
@@ -58,7 +63,7 @@ def read_part(table: Table, point: Point, axes: str, cutoff: float, selection: S
     """(axes, rows), with NaN where the point was not seen."""
     coordinates = np.array([numbers(table, point.axes[axis]) for axis in axes])
     x, y = coordinates[:2]
-    lost = ~np.isfinite(x + y)
+    lost = ~((np.abs(x) < HUGE) & (np.abs(y) < HUGE))
     if selection.missing is not None:
         lost |= (x == selection.missing) & (y == selection.missing)
     if "confidence" in point.axes and (cutoff > 0 or point.part):
@@ -92,7 +97,7 @@ def _without_faults(
     for coordinates in parts.values():
         x, y = coordinates[:2]
         marked = np.flatnonzero(x == y)
-        marked = marked[np.isin(x[marked], (0, -1, -999, -9999))]
+        marked = marked[np.isin(x[marked], MARKERS)]
         if len(marked):
             coordinates[:, marked] = np.nan
             notes.append("left out body parts at 0, 0 or a like marker of lost points")

@@ -59,7 +59,9 @@ def length_unit(table: Table, layout: Layout, point: Point) -> str:
     column = point.axes["x"]
     names = [header[column] for header in (layout.header, table.header) if column < len(header)]
     degrees = f"{formats.LONGITUDE} {formats.LATITUDE}".split()
-    if "degrees" in layout.chosen or any(key(n) in degrees or _DEGREES.search(n) for n in names):
+    y_name = layout.header[point.axes["y"]]
+    both_say_so = _DEGREES.search(names[0]) and _DEGREES.search(y_name)  # as lon_a and lat_a do
+    if "degrees" in layout.chosen or both_say_so or any(key(name) in degrees for name in names):
         return "degrees"
     if key(names[0]) == "utmeasting":
         return "m"

@@ -73,7 +73,8 @@ def fill_short_gaps(
         for member, track in enumerate(own):
             if len(track.t) > PACE_STEPS:
                 added[member].append(_points_in_short_gaps(track, ticks, region))
-    if sum(len(each.t) for own in added for each in own) < FEW * sum(len(m.t) for m in members):
+    count = sum(len(each.t) for own in added for each in own)
+    if count < max(PACE_STEPS, FEW * sum(len(track.t) for track in members)):
         return list(members), [track.positions[:0] for track in members]
     filled = []
     for track, parts in zip(members, added, strict=True):

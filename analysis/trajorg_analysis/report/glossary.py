@@ -15,6 +15,8 @@ GENERAL = {
     "valley": "a nearly empty gap between samples, when they are placed by their indices",
     "outlier": "a sample that lies apart from all groups, with too few others to form one",
     "paper's cut": "the clustering of Li et al. It divides any data, whether it has groups or not",
+    "cross-play": "the first agent of one run plays with the second agent of another, a stranger",
+    "convention": "a habit that works with one's own partner, and less well with a stranger",
     "saturated": "at its limit for nearly all samples, so that it cannot tell them apart",
     "common footing": "all recordings cut to one length and thinned to one sampling interval",
     "p": "the chance of so marked a result if there were no effect",

@@ -18,7 +18,9 @@ from trajorg_analysis.report.links import FIGURE_FOLDER as FIGURE_FOLDER
 from trajorg_analysis.report.links import REPORT_FILE as REPORT_FILE
 from trajorg_analysis.report.sections import (
     answer,
+    changes,
     conditions,
+    cross_play,
     data,
     dependence,
     flock,
@@ -35,6 +37,8 @@ TEMPLATES = Path(__file__).parent / "templates"
 # Each section's name for links, its title, and what makes its blocks. One with none is left out.
 SECTIONS: list[tuple[str, str, Callable[[Analysis, Gallery], list[Block]]]] = [
     ("answer", "What was found", answer.blocks),
+    ("changes", "What the changes do", changes.blocks),
+    ("cross-play", "Can strangers work together?", cross_play.blocks),
     ("flock", "The flock's tests", flock.blocks),
     ("samples", "The {noun}s, one by one", samples.blocks),
     ("conditions", "Do the conditions matter?", conditions.blocks),

@@ -7,7 +7,7 @@ from trajorg_analysis.data.columns import is_kept
 from trajorg_analysis.findings.results import Analysis, Cluster, Finding
 from trajorg_analysis.inference.conditions import levels_of
 from trajorg_analysis.plots.style import cluster_colour
-from trajorg_analysis.report.blocks import Card, Cards
+from trajorg_analysis.report.blocks import Card
 from trajorg_analysis.report.gallery import Gallery, card_size
 from trajorg_analysis.report.sections.tracks import map_picture, tracks_picture
 from trajorg_analysis.report.words import groups
@@ -17,10 +17,13 @@ from trajorg_analysis.wording import counted
 MAX_PICTURES = 12  # in a finding's cards, unless it has more clusters than that
 
 
-def cluster_cards(analysis: Analysis, gallery: Gallery, number: int, finding: Finding) -> Cards:
+def cluster_cards(
+    analysis: Analysis, gallery: Gallery, number: int, finding: Finding, beside: int
+) -> list[Card]:
+    """`beside` is the number of other pictures in their row."""
     limit = max(1, MAX_PICTURES // len(finding.clusters))
     examples = [list(_examples(finding, each).items())[:limit] for each in finding.clusters]
-    size, cards = card_size(sum(map(len, examples))), []
+    size, cards = card_size(sum(map(len, examples)) + beside), []
     for cluster, own in zip(finding.clusters, examples, strict=True):
         name = f"{number}-typical-{cluster.number}"
         pictures = [
@@ -34,7 +37,7 @@ def cluster_cards(analysis: Analysis, gallery: Gallery, number: int, finding: Fi
             title, text = "", "" if cluster.strategies else text
         colour = cluster_colour(cluster.number) if groups.is_cut(finding) else ""
         cards.append(Card(title, text, groups.cluster_means(finding, cluster), pictures, colour))
-    return Cards(cards)
+    return cards
 
 
 def _examples(finding: Finding, cluster: Cluster) -> dict[int, str]:

@@ -31,6 +31,7 @@ from trajorg_analysis.report.words.conditions import (
 )
 from trajorg_analysis.report.words.groups import cluster_noun
 from trajorg_analysis.report.words.numbers import capital, some_of, spoken
+from trajorg_analysis.report.words.subject import has_repeated_runs
 
 MAX_DRAWN = 20  # conditions
 MAX_MEASURES = 15  # of one condition
@@ -53,7 +54,9 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
         if any(rows["asked"].iloc[0] for rows in ranked.values()):
             text = text.replace("The strongest", "What you asked for, and then the strongest,")
         found.append(Text(text))
-    keys = mapped_keys(analysis, conditions)
+    # Intervals over the tests of an evaluation would take one run for several.
+    most_drawn = 0 if has_repeated_runs(analysis) else MAX_DRAWN
+    keys = mapped_keys(analysis, conditions) if most_drawn else []
     for number, condition in enumerate(conditions, 1):
         rows = ranked.get(condition)
         found.append(Heading(condition))
@@ -61,14 +64,14 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
             found.append(Claim(f"There are too few runs at each value of {condition} for a test."))
         else:
             found.append(condition_claim(analysis, condition, rows))
-        if number <= MAX_DRAWN:
+        if number <= most_drawn:
             is_asked = rows is not None and rows["asked"].iloc[0]
             measures = _measures(analysis, rows, is_main=is_asked or (number == 1 and not keys))
             found += _drawn(analysis, gallery, f"condition-{number}", condition, measures)
         if rows is not None:
             table = Table(comparison_table(analysis, rows), COMPARISONS_FILE)
             found.append(folded_if_long(f"All {len(rows):,} comparisons", table))
-    if len(conditions) > MAX_DRAWN:
+    if len(conditions) > most_drawn > 0:
         text = f"The first {MAX_DRAWN} conditions have plots. Name another in --compare to see its."
         found.append(Text(text, "aside"))
     if keys:

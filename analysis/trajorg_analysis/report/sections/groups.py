@@ -29,6 +29,7 @@ from trajorg_analysis.report.sections.tracks import map_picture
 from trajorg_analysis.report.words import groups as words
 from trajorg_analysis.report.words.answer import is_all_flock
 from trajorg_analysis.report.words.numbers import capital, digits, shown, spoken
+from trajorg_analysis.report.words.subject import has_repeated_runs
 from trajorg_analysis.wording import counted, listed
 
 MAX_POOLED = 30  # samples in one map
@@ -42,7 +43,8 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
     for number, finding in enumerate(analysis.findings, 1):
         if len(finding.table) == 1:
             continue
-        if number not in gallery.findings or (is_all_flock(analysis) and not words.is_cut(finding)):
+        is_flock = is_all_flock(analysis) and not words.is_cut(finding)
+        if is_flock or has_repeated_runs(analysis) or number not in gallery.findings:
             found += _verdict(analysis, finding)
             continue
         lead = f"{finding.name}: " if len(analysis.findings) > 1 else ""

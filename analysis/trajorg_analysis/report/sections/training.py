@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from trajorg_analysis.data.columns import is_kept
+from trajorg_analysis.data.columns import TRAINED_RUN, is_kept
 from trajorg_analysis.data.samples import Sample
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.inference.convergence import SETTLED_WITHIN
@@ -27,7 +27,7 @@ MAX_LINES = 40  # runs in one figure
 
 def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
     rows = trained_rows(analysis)
-    if not rows:
+    if not rows or TRAINED_RUN in analysis.table:  # an evaluation does not hold the training
         return []
     table = analysis.table.loc[rows]
     found: list[Block] = [_plateau_claim(analysis, table)]

@@ -41,7 +41,7 @@ def ranked_conditions(analysis: Analysis) -> dict[str, pd.DataFrame]:
 
 
 def is_trend(row: Any) -> bool:
-    return bool(row["effect_size"] == "rank correlation")
+    return "rank correlation" in row["effect_size"]
 
 
 def condition_claim(analysis: Analysis, condition: str, rows: pd.DataFrame) -> Claim:
@@ -105,7 +105,9 @@ def _support(analysis: Analysis, row: Any) -> str:
     parts = [f"{row['effect_size']} {row['effect']:+z.2f}"]
     if not is_trend(row):
         parts.append(f"difference of the medians {difference_text(row)}")
-        parts.append(f"{row['n_first']:,.0f} against {row['n_second']:,.0f} independent samples")
+        sizes = f"{row['n_first']:,.0f} against {row['n_second']:,.0f}"
+        is_paired = "within runs" in row["effect_size"]
+        parts.append(f"{sizes} {'tests of the same runs' if is_paired else 'independent samples'}")
     if pd.notna(row["p_value"]):
         parts.append(f"{p_text(row['p_value'])} after Holm's correction")
     levels = "" if is_trend(row) else f", {contrast_text(row)}"

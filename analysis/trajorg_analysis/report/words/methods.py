@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from trajorg_analysis.clusters.groups import MIN_SAMPLES, VALLEY_LEVEL
-from trajorg_analysis.data.columns import is_kept
+from trajorg_analysis.data.columns import TRAINED_RUN, is_kept
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.inference.conditions import LEVEL
@@ -66,6 +66,8 @@ def _training(analysis: Analysis) -> Iterator[str]:
             )
             yield f"Agents were trained by {words.format(length)}."
     settings, table = analysis.sources.settings, analysis.table
+    if TRAINED_RUN in table:
+        table = table[table[TRAINED_RUN].isna() | ~table[TRAINED_RUN].duplicated()]
     if "converged" in table and (judged := table["converged"].dropna().astype(bool)).size:
         has_exit = "exit_rate" in table
         exits = f" and it exited in {settings.min_exit_rate:.0%} of its tests or more"
@@ -141,6 +143,18 @@ def _tests(analysis: Analysis) -> Iterator[str]:
             "Dependence between members was tested by comparing their distance and alignment with "
             "those of rearranged samples, in which the partner's track came from another episode "
             "or another time."
+        )
+    if analysis.changes:
+        yield (
+            f"The trained agents were tested again with other values of "
+            f"{listed(analysis.changes.keys)}, and each run was compared with itself as trained, "
+            "by signed-rank tests with Holm's correction."
+        )
+    if analysis.cross_play:
+        yield (
+            "In cross-play, each run's first agent played with each run's second on the same "
+            "scenes, and the partners' lead in reward over strangers was tested by permutation, "
+            "with Holm's correction over the points of the sweep."
         )
     if len(analysis.comparisons):
         conditions = some_of(analysis.comparisons["condition"].unique().tolist(), 8)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from trajorg_analysis.data.columns import is_number, noun_of
+from trajorg_analysis.data.columns import TRAINED_RUN, is_number, noun_of
 from trajorg_analysis.data.samples import Scene
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.inference.conditions import levels_of
@@ -22,6 +22,12 @@ MAX_SCENES = 6  # that are described one by one
 
 def title(analysis: Analysis) -> str:
     return some_of([scene.name for scene in analysis.sources.scenes], MAX_SCENES)
+
+
+def has_repeated_runs(analysis: Analysis) -> bool:
+    """Whether some rows are tests of one trained run, and so are not independent."""
+    table = analysis.table
+    return TRAINED_RUN in table and bool(table[TRAINED_RUN].dropna().duplicated().any())
 
 
 def rows_by_scene(analysis: Analysis) -> Iterator[tuple[Scene, pd.DataFrame]]:
@@ -45,7 +51,10 @@ def subject(analysis: Analysis) -> str:
 
 def describe_scene(scene: Scene, rows: pd.DataFrame) -> str:
     if scene.system:
-        return f"{counted(len(rows), 'run')} {SYSTEMS.get(scene.system, f'of {scene.system}')}"
+        runs = counted(len(rows), "run")
+        if TRAINED_RUN in rows and (trained := rows[TRAINED_RUN].nunique()):
+            runs = f"{counted(len(rows), 'new test')} of {counted(trained, 'trained run')}"
+        return f"{runs} {SYSTEMS.get(scene.system, f'of {scene.system}')}"
     if rows.empty or noun_of(rows) == "pair":
         return f"{counted(len(rows), 'pair')} of tracks"
     fewest, most = rows["members"].min(), rows["members"].max()

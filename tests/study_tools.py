@@ -1,5 +1,6 @@
 """Run the real command as a process, and compare what studies hold."""
 
+import signal
 import socket
 import subprocess
 import sys
@@ -50,6 +51,8 @@ def kill_family(process):
 
 @contextmanager
 def started(*command, **options):
+    # A shell starts background jobs with Ctrl-C ignored, and the command would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     process = psutil.Popen([str(word) for word in command], start_new_session=True, **options)
     try:
         yield process

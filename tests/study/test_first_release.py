@@ -19,7 +19,7 @@ RELEASE = "465a872"
 INDICES = ["coverage", "overlap", "spreading"]
 STUDIES = {
     "capture": ["ppo.episodes=2000", "test.episodes=20", "sweep.arena.mode=[mixed, competitive]"],
-    "flock": ["dqn.simulations=30", "test.simulations=2", "arena.agents=12"],
+    "flock": ["dqn.simulations=200", "test.simulations=2", "arena.agents=12"],
     "morse": ["seeds=1", "sweep.particles.duration=[0.5, 1, 2]"],
 }
 # The actions of each run's policy for some made-up observations.

@@ -1,0 +1,79 @@
+"""The tests and intervals of cross-play and of changes, against slow references."""
+
+from itertools import permutations, product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import stats
+
+from analysis.calibration import count_claims
+from evaluation.verdicts import CASES, as_cross_play, two_hands
+from trajorg_analysis.findings.cross_play import judged
+from trajorg_analysis.inference.paired import signed_rank_p
+from trajorg_analysis.inference.partners import loss_interval, partner_p
+
+WHOLE = st.integers(-3, 3).map(float)
+MATRICES = st.integers(3, 5).flatmap(lambda runs: arrays(float, (runs, runs), elements=WHOLE))
+
+
+def slow_loss(matrix):
+    return matrix.diagonal().mean() - matrix[~np.eye(len(matrix), dtype=bool)].mean()
+
+
+@given(MATRICES)
+def test_the_interval_is_the_jackknife_over_runs(matrix):
+    runs = len(matrix)
+    without = [slow_loss(np.delete(np.delete(matrix, run, 0), run, 1)) for run in range(runs)]
+    pseudo_values = runs * slow_loss(matrix) - (runs - 1) * np.array(without)
+    half_width = stats.t.ppf(0.975, runs - 1) * pseudo_values.std(ddof=1) / np.sqrt(runs)
+    expected = slow_loss(matrix) + np.array([0, -half_width, half_width])
+    assert loss_interval(matrix) == pytest.approx(expected, abs=1e-9)
+
+
+@given(MATRICES)
+def test_the_p_value_counts_all_pairings_and_ignores_skill(matrix):
+    runs, rng = range(len(matrix)), np.random.default_rng(0)
+    as_good = [matrix[:, order].trace() >= matrix.trace() for order in permutations(runs)]
+    skills = rng.random((len(matrix), 1)) + rng.random(len(matrix))
+    assert partner_p(matrix, rng) == partner_p(matrix + skills, rng) == np.mean(as_good)
+
+
+@given(st.lists(WHOLE, min_size=1, max_size=8))
+def test_the_signed_rank_test_counts_all_signs(differences):
+    moved = np.array([each for each in differences if each])
+    ranks = stats.rankdata(abs(moved))
+    sums = [abs(ranks @ signs) for signs in product((-1, 1), repeat=len(moved))]
+    expected = np.mean(np.array(sums) >= abs(ranks @ np.sign(moved)))
+    assert signed_rank_p(np.array(differences)) == pytest.approx(expected)
+
+
+def test_the_signed_rank_test_of_many_runs_is_scipys():
+    differences = np.random.default_rng(0).normal(0.1, 1, 300).round(1)
+    assert signed_rank_p(differences) == pytest.approx(stats.wilcoxon(differences).pvalue)
+
+
+def test_three_runs_cannot_tell_and_two_have_no_interval():
+    for runs in (2, 3):
+        [point] = judged([as_cross_play(np.eye(runs))], 0)
+        assert point.conventions is None and "too small to test" in point.sentence
+        assert ("interval" in point.sentence) == (runs == 3)
+    assert judged([as_cross_play(np.eye(4))], 0)[0].conventions
+    assert judged([as_cross_play(np.zeros((4, 4)))], 0)[0].conventions is False
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_order_puts_each_convention_in_one_block(seed):
+    [point] = judged([as_cross_play(two_hands(12, np.random.default_rng(seed)))], 0)
+    fits_the_first = point.matrix().to_numpy()[0] > 0.5
+    assert np.count_nonzero(np.diff(fits_the_first)) == 1
+
+
+@pytest.mark.parametrize("verdict", CASES)
+def test_a_verdict_is_rarely_claimed_falsely_and_is_mostly_found(verdict):
+    for wanted, seeds in ((False, range(6)), (True, range(3))):
+        claims = [claim for is_there, claim in CASES[verdict].values() if is_there == wanted]
+        count, trials = sum(count_claims(each, seeds) for each in claims), len(claims) * len(seeds)
+        assert count >= trials / 2 if wanted else count <= stats.binom.ppf(0.99, trials, 0.05)

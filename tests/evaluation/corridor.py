@@ -38,3 +38,6 @@ class Corridor(BatchedArena):
         self.rewards[...] = self.settings.prize * passes
         self.steps += 1
         self.truncated[...] = self.steps >= 4
+
+    def metrics(self):
+        return {"speed": np.full(self.arenas, 7.0)}  # called like one of the indices

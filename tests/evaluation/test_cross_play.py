@@ -140,3 +140,12 @@ def test_a_trio_has_none_and_an_arena_that_strangers_break_is_named(tmp_path, no
     make_study(tmp_path / "fragile", CORRIDOR | fragile, odd_runs_keep_right)
     [line] = evaluate(tmp_path / "fragile", tmp_path / "out").lines
     assert "no cross-play" in line and "they collided" in line and "corridor.py" in line
+
+
+def test_an_arenas_metric_is_kept_beside_the_index_of_its_name(tmp_path, no_report):
+    config = CORRIDOR | {"seeds": 2, "analysis": {"indices": ["spreading", "speed"]}}
+    folder = make_study(tmp_path / "study", config, odd_runs_keep_right)
+    run_study(config, folder)
+    analysis = findings(folder)
+    for table in (analysis.table, analysis.cross_play[0].table):
+        assert (table["speed (given)"] == 7).all() and np.allclose(table["speed"], 0.05)

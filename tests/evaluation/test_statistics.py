@@ -1,6 +1,6 @@
 """The tests and intervals of cross-play and of changes, against slow references."""
 
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from analysis.calibration import count_claims
 from evaluation.verdicts import CASES, as_cross_play, two_hands
 from trajorg_analysis.findings.cross_play import judged
 from trajorg_analysis.inference.paired import signed_rank_p
-from trajorg_analysis.inference.partners import loss_interval, partner_p
+from trajorg_analysis.inference.partners import loss_error, loss_interval, partner_p
 
 WHOLE = st.integers(-3, 3).map(float)
 MATRICES = st.integers(3, 5).flatmap(lambda runs: arrays(float, (runs, runs), elements=WHOLE))
@@ -24,13 +24,21 @@ def slow_loss(matrix):
 
 
 @given(MATRICES)
-def test_the_interval_is_the_jackknife_over_runs(matrix):
+def test_the_error_is_the_jackknifes_over_runs_unless_that_is_too_small(matrix):
     runs = len(matrix)
     without = [slow_loss(np.delete(np.delete(matrix, run, 0), run, 1)) for run in range(runs)]
     pseudo_values = runs * slow_loss(matrix) - (runs - 1) * np.array(without)
-    half_width = stats.t.ppf(0.975, runs - 1) * pseudo_values.std(ddof=1) / np.sqrt(runs)
-    expected = slow_loss(matrix) + np.array([0, -half_width, half_width])
-    assert loss_interval(matrix) == pytest.approx(expected, abs=1e-9)
+    swaps = [slow_loss(matrix[np.ix_(two, two)]) for two in combinations(range(runs), 2)]
+    errors = [np.std(each, ddof=1) / np.sqrt(len(each)) for each in (pseudo_values, swaps)]
+    assert loss_error(matrix) == pytest.approx(max(errors), abs=1e-9)
+    loss, low, high = loss_interval(matrix)
+    assert loss == pytest.approx(slow_loss(matrix)) and low - 1e-9 <= loss <= high + 1e-9
+    assert loss_interval(-matrix) == pytest.approx((-loss, -high, -low))
+
+
+def test_two_equal_conventions_have_an_interval_that_holds_the_true_loss():
+    _, low, high = loss_interval(np.kron(np.eye(2), np.ones((4, 4))))
+    assert 0.3 < low < 0.5 < high < 0.9
 
 
 @given(MATRICES)
@@ -38,7 +46,7 @@ def test_the_p_value_counts_all_pairings_and_ignores_skill(matrix):
     runs, rng = range(len(matrix)), np.random.default_rng(0)
     as_good = [matrix[:, order].trace() >= matrix.trace() for order in permutations(runs)]
     skills = rng.random((len(matrix), 1)) + rng.random(len(matrix))
-    assert partner_p(matrix, rng) == partner_p(matrix + skills, rng) == np.mean(as_good)
+    assert partner_p(matrix) == partner_p(matrix + skills) == np.mean(as_good)
 
 
 @given(st.lists(WHOLE, min_size=1, max_size=8))
@@ -57,16 +65,16 @@ def test_the_signed_rank_test_of_many_runs_is_scipys():
 
 def test_three_runs_cannot_tell_and_two_have_no_interval():
     for runs in (2, 3):
-        [point] = judged([as_cross_play(np.eye(runs))], 0)
+        [point] = judged([as_cross_play(np.eye(runs))])
         assert point.conventions is None and "too small to test" in point.sentence
         assert ("interval" in point.sentence) == (runs == 3)
-    assert judged([as_cross_play(np.eye(4))], 0)[0].conventions
-    assert judged([as_cross_play(np.zeros((4, 4)))], 0)[0].conventions is False
+    assert judged([as_cross_play(np.eye(4))])[0].conventions
+    assert judged([as_cross_play(np.zeros((4, 4)))])[0].conventions is False
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_order_puts_each_convention_in_one_block(seed):
-    [point] = judged([as_cross_play(two_hands(12, np.random.default_rng(seed)))], 0)
+    [point] = judged([as_cross_play(two_hands(12, np.random.default_rng(seed)))])
     fits_the_first = point.matrix().to_numpy()[0] > 0.5
     assert np.count_nonzero(np.diff(fits_the_first)) == 1
 

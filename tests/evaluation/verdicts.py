@@ -1,7 +1,4 @@
-"""Made-up cross-play and evaluations in which the truth is known, as in analysis/calibration.py.
-
-A matrix is the `payoff` of first agents (runs, traits) with second agents.
-"""
+"""Made-up cross-play and evaluations whose truth is known, as in analysis/calibration.py."""
 
 from functools import partial
 
@@ -40,11 +37,17 @@ def who_exits(runs, rng):
     return noise(runs, rng) - (share[:, None] - share > 0.2)
 
 
+def rare_left_hand(runs, rng):
+    hand = rng.random(runs) < 0.15
+    return (hand[:, None] == hand) + noise(runs, rng)
+
+
 TRUE_LOSS = {
     noise: 0,
     unlike_skills: 0,
     chance_clashes: 0,
     two_hands: 0.5,
+    rare_left_hand: 2 * 0.15 * 0.85,
     who_exits: 0.8**2 / 2,
 }
 
@@ -57,7 +60,7 @@ def as_cross_play(matrix):
 
 def claims_conventions(make, runs, points, rng):
     played = [as_cross_play(make(runs, rng)) for _ in range(points)]
-    return any(each.conventions for each in judged(played, 0))
+    return any(each.conventions for each in judged(played))
 
 
 def evaluation(runs, effect, rng):

@@ -6,6 +6,7 @@ from itertools import product
 
 import pandas as pd
 
+from trajorg_analysis.data.columns import GIVEN_SUFFIX
 from trajorg_analysis.data.tables import sample_from_table
 from trajorg_analysis.indices.catalogue import find_index
 from trajorg_analysis.indices.motion import Motion
@@ -75,8 +76,12 @@ def play_pairings(
     for first, second in product(members, repeat=2):
         pair = Policy({roster[0].name: members[first][0], roster[1].name: members[second][1]})
         outcome = job.test(pair)
-        results = outcome.metrics | _indices(outcome, settings)
-        rows.append({"first": first, "second": second} | results)
+        indices = _indices(outcome, settings)
+        metrics = {
+            name + GIVEN_SUFFIX if name in indices else name: value  # as in runs.csv
+            for name, value in outcome.metrics.items()
+        }
+        rows.append({"first": first, "second": second} | metrics | indices)
     return pd.DataFrame(rows).assign(scene_seed=scene_seed)
 
 

@@ -84,22 +84,20 @@ class CrossPlay:
             runs = f"{len(self.runs)} of the {self.seeds} runs"
         verdict = {
             True: "shows conventions",
-            False: "shows no conventions",
+            False: "shows no sign of conventions",
             None: "is too small to test for conventions",
         }[self.conventions]
         place = "" if self.name == ALL else f" with {self.name}"
         rewards = self.matrix().to_numpy()
-        (partners, strangers), (loss, low, high) = (
-            partners_and_strangers(rewards),
-            loss_interval(rewards),
-        )
+        partners, strangers = partners_and_strangers(rewards)
+        loss, low, high = loss_interval(rewards)
         text = f"Cross-play of {runs}{place} {verdict}: agents earn {partners:.3g} with their own"
         text += f" partners and {strangers:.3g} with strangers"
         if np.isfinite(low) and f"{partners:.3g}" != f"{strangers:.3g}":
             text += f" (a loss of {loss:.2g}, 95% interval {low:.2g} to {high:.2g})"
         if exits := self._failed_exits():
-            text += f", and some strangers exit in only {exits[0]:.0%} of episodes"
-            text += f" where all partners do in at least {exits[1]:.0%}"
+            text += f", and the worst pair of strangers exits in {exits[0]:.0%} of episodes,"
+            text += f" against {exits[1]:.0%} for the worst partners"
         return text + "."
 
     def _failed_exits(self) -> tuple[float, float] | None:
@@ -139,14 +137,13 @@ def examine_cross_play(sources: Sources, table: pd.DataFrame) -> tuple[list[Cros
                     f"In the cross-play of {study.name}, the indices are those of the study's own"
                     " settings. `trajorg evaluate` plays it again with others."
                 )
-    return judged(points, sources.settings.seed), list(dict.fromkeys(notes))
+    return judged(points), list(dict.fromkeys(notes))
 
 
-def judged(points: list[CrossPlay], seed: int) -> list[CrossPlay]:
+def judged(points: list[CrossPlay]) -> list[CrossPlay]:
     """With their order and verdicts. The chance of any false claim among them is at most 5%."""
-    rng = np.random.default_rng(seed)
     rewards = [point.matrix().to_numpy() for point in points]
-    p_values = holm([partner_p(matrix, rng) for matrix in rewards])
+    p_values = holm([partner_p(matrix) for matrix in rewards])
     results = []
     for point, matrix, p_value in zip(points, rewards, p_values.tolist(), strict=True):
         conventions: bool | None = p_value <= LEVEL

@@ -43,7 +43,7 @@ def examine(sources: Sources) -> Analysis:
         table = table.drop(columns="analysis", errors="ignore")
 
     results = [name for scene in sources.scenes for name in traits_of(scene.system).compared]
-    compared = names + [name for name in dict.fromkeys(results) if name in table]
+    compared = list(dict.fromkeys(names + [name for name in results if name in table]))
     comparisons = compare_conditions(kept, equalised, asked, conditions, compared, settings.seed)
     flocks = [run for run in map(sources.run, table.index) if run and run.kind == "flock"]
     cross_play, cross_play_notes = examine_cross_play(sources, table)

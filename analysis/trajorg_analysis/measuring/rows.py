@@ -11,7 +11,7 @@ from trajorg_analysis.indices.catalogue import Index
 from trajorg_analysis.indices.motion import Motion, Scales, mean_defined
 from trajorg_analysis.indices.paper import count_points
 from trajorg_analysis.inference.convergence import is_judged, reason_to_drop, settled_at
-from trajorg_analysis.settings.analysis import AnalysisSettings
+from trajorg_analysis.settings.analysis import PAPER_INDICES, AnalysisSettings
 from trajorg_analysis.systems.known import traits_of
 
 _RESERVED = {*columns.NAMES, "scene", *columns.COUNTS, *columns.CONTEXT, *columns.VERDICTS}
@@ -48,11 +48,13 @@ def make_row(
     if sample.members:
         row |= _measure_tracks(sample, scene, indices, scales)
     row |= dict(zip(condition_names(sample, indices), sample.columns.values(), strict=True))
+    # An index that a run stored is measured afresh. An arena's own `speed` is another thing.
+    taken = _RESERVED | ({index.name for index in indices} - set(PAPER_INDICES))
     for name, value in sample.results.items():
-        if name in _RESERVED:
+        if name in taken:
             row[name + columns.GIVEN_SUFFIX] = value
         else:
-            row.setdefault(name, value)  # an index that a run stored is measured afresh
+            row.setdefault(name, value)
     if sample.emergence is not None and len(sample.emergence) > 1:
         row["settled_at"] = settled_at(sample.emergence)
     if sample.training_rewards is not None and len(sample.training_rewards):

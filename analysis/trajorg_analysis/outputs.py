@@ -7,7 +7,15 @@ from shutil import rmtree
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.files import check_format, read_json, replacing
-from trajorg_analysis.report.page import FIGURE_FOLDER, REPORT_FILE
+from trajorg_analysis.report.links import (
+    CHANGES_FILE,
+    COMPARISONS_FILE,
+    CROSS_PLAY_FILE,
+    FIGURE_FOLDER,
+    REPORT_FILE,
+    RUNS_FILE,
+    VARIANTS_FILE,
+)
 from trajorg_analysis.sources.analysis_folder import (
     ANALYSIS_FILE,
     TRACKS_FILE,
@@ -16,12 +24,7 @@ from trajorg_analysis.sources.analysis_folder import (
 )
 from trajorg_analysis.studies.record_format import STUDY_FILE
 
-RUNS_FILE = "runs.csv"
 CLUSTERS_FILE = "clusters.json"
-COMPARISONS_FILE = "comparisons.csv"
-VARIANTS_FILE = "variants.csv"
-CROSS_PLAY_FILE = "cross_play.csv"
-CHANGES_FILE = "changes.csv"
 TABLE_FILES = [RUNS_FILE, COMPARISONS_FILE, VARIANTS_FILE, CROSS_PLAY_FILE, CHANGES_FILE]
 RESULT_FILES = [CLUSTERS_FILE, *TABLE_FILES, REPORT_FILE]
 DRAFT_FOLDER = ".analysis.partial"

@@ -16,7 +16,8 @@ from trajorg_analysis.findings.cross_play import CrossPlay, cross_play_table
 from trajorg_analysis.findings.examine import examine
 from trajorg_analysis.findings.record import as_json
 from trajorg_analysis.findings.results import Analysis
-from trajorg_analysis.report.page import FIGURE_FOLDER, REPORT_FILE, write_report
+from trajorg_analysis.report import links
+from trajorg_analysis.report.page import write_report
 from trajorg_analysis.report.terminal import summary_lines
 from trajorg_analysis.sources import analysis_folder
 from trajorg_analysis.sources.opening import Overrides, Source, as_list, folder_of, open_sources
@@ -67,7 +68,7 @@ def analyse(
     table = analysis.table.reset_index(drop=True)
     return Summary(
         summary_lines(analysis),
-        out / REPORT_FILE,
+        out / links.REPORT_FILE,
         table,
         entries,
         analysis.comparisons,
@@ -87,17 +88,17 @@ def analyse_study(folder: str | PathLike[str], settings: Overrides = None) -> Su
 
 
 def _write_tables(analysis: Analysis, entries: list[dict[str, Any]], folder: Path) -> None:
-    write_csv(analysis.table, folder / outputs.RUNS_FILE)
+    write_csv(analysis.table, folder / links.RUNS_FILE)
     text = json.dumps(entries, indent=1, allow_nan=False)
     (folder / outputs.CLUSTERS_FILE).write_text(text, encoding="utf-8")
     if len(analysis.comparisons):
-        write_csv(analysis.comparisons, folder / outputs.COMPARISONS_FILE)
+        write_csv(analysis.comparisons, folder / links.COMPARISONS_FILE)
     if analysis.variants:
-        write_csv(variants_table(analysis.variants), folder / outputs.VARIANTS_FILE)
+        write_csv(variants_table(analysis.variants), folder / links.VARIANTS_FILE)
     if analysis.cross_play:
-        write_csv(cross_play_table(analysis.cross_play), folder / outputs.CROSS_PLAY_FILE)
+        write_csv(cross_play_table(analysis.cross_play), folder / links.CROSS_PLAY_FILE)
     if analysis.changes:
-        write_csv(analysis.changes.table, folder / outputs.CHANGES_FILE)
+        write_csv(analysis.changes.table, folder / links.CHANGES_FILE)
 
 
 def _write_sources(analysis: Analysis, folder: Path, with_tracks: bool) -> None:
@@ -106,5 +107,5 @@ def _write_sources(analysis: Analysis, folder: Path, with_tracks: bool) -> None:
         analysis_folder.write_tracks(folder / analysis_folder.TRACKS_FILE, sources.whole_scenes)
     record = analysis_folder.describe_sources(sources.studies, sources.whole_scenes)
     record["settings"] = sources.settings.model_dump(mode="json")
-    record["figures"] = sorted(path.name for path in (folder / FIGURE_FOLDER).iterdir())
+    record["figures"] = sorted(path.name for path in (folder / links.FIGURE_FOLDER).iterdir())
     analysis_folder.write_record(folder / analysis_folder.ANALYSIS_FILE, record)

@@ -10,6 +10,7 @@ import pytest
 from evaluation.tools import CORRIDOR, findings, make_study, odd_runs_keep_right, trained
 from study_tools import ids
 from trajorg_analysis import InputError, compare, find_clusters, measure, read_study
+from trajorg_analysis.studies.record_format import FORMAT_TAG
 from trajorg_rllib import CaptureEnv, evaluate, load_policy, play, run_study
 from trajorg_rllib.evaluation import steps
 
@@ -53,13 +54,17 @@ def assert_repeats(study, evaluation):
     stored, again = (read_study(folder).runs for folder in (study, evaluation))
     assert [run.name for run in again] == [run.name for run in stored]
     for before, after in zip(stored, again, strict=True):
-        of_training = {"env_steps", "train_seconds"}
-        assert {name: after.metrics[name] for name in before.metrics.keys() - of_training} == {
-            name: value for name, value in before.metrics.items() if name not in of_training
-        }
+        # Format 1 gives a lone agent of a flock an order, and has narrower types for its tracks.
+        is_old = before.tags[FORMAT_TAG] == "1"
+        apart = ["env_steps", "train_seconds", "order"] if is_old else ["env_steps"]
+        for name in before.metrics.keys() - apart:
+            assert after.metrics[name] == before.metrics[name]
         for table in ("trajectories", "targets" if before.kind == "pair" else "time_course"):
-            expected = before.table(table)
-            pd.testing.assert_frame_equal(after.table(table), expected, check_exact=True)
+            expected, found = (run.table(table) for run in (before, after))
+            if is_old:
+                expected = expected.drop(columns="order", errors="ignore")
+                found = found[expected.columns].astype(expected.dtypes)
+            pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
 
 def test_no_change_repeats_the_stored_test_to_the_last_bit(

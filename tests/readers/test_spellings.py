@@ -124,7 +124,7 @@ def test_any_numbers_in_any_row_order_survive_a_round_trip(save, points, numbers
 
 
 @QUICK
-@given(st.integers(0, len(CLEAN)), st.text(',;\t "\n#.:-x0é', max_size=4), st.integers(0, 9))
+@given(st.integers(0, len(CLEAN)), st.text(',;\t "\n#.:-x0é\0', max_size=4), st.integers(0, 9))
 def test_a_damaged_table_is_read_or_refused_but_never_crashes(save, place, noise, cut):
     try:
         scene = read_scene(save(CLEAN[:place] + noise + CLEAN[place + cut :]))

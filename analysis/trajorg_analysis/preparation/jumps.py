@@ -55,10 +55,8 @@ def is_never_found(track: Track, others: list[Track]) -> bool:
     """Whether it lies at a marker such as 0, 0 throughout, far from where all the others are."""
     if not len(track.t) or track.positions[0, 0] not in MARKERS:
         return False
-    marker, seen = (
-        track.positions[0, 0],
-        [other.positions for other in others if other is not track],
-    )
+    marker = track.positions[0, 0]
+    seen = [other.positions for other in others if other is not track]
     if (track.positions[:, :2] != marker).any() or sum(map(len, seen)) < MANY:
         return False
     points = np.concatenate(seen)[:, :2]

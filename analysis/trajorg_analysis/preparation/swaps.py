@@ -145,9 +145,9 @@ def _in_order_of_time(tracks: list[Track], steps: list[LongSteps | None]) -> _Al
                 spans_gap=end - start > GAP * own.interval,
             )
         )
-    joined = _AllSteps(*map(np.concatenate, zip(*by_member, strict=True)))
+    joined = _AllSteps._make(map(np.concatenate, zip(*by_member, strict=True)))
     order = np.lexsort((joined.start, joined.episode))
-    return _AllSteps(*(each[order] for each in joined))
+    return _AllSteps._make(each[order] for each in joined)
 
 
 def _true_owners(labelled: Ints, episode: Ints, cuts: Ints) -> Ints:

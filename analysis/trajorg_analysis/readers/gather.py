@@ -145,9 +145,8 @@ def _note_unlisted_pairs(
     for points in own:
         if "pair" in points.rows and all(listed):
             names = {str(name).casefold() for name in listed}
-            if others := [
-                n for n in points.rows["pair"].cat.categories if n.casefold() not in names
-            ]:
+            pairs = points.rows["pair"].cat.categories
+            if others := [pair for pair in pairs if pair.casefold() not in names]:
                 first = next(part for part in parts if part.scope.startswith(f"{points.name}:"))
                 first.points.notes.append(f"no row of `recordings` names {some(others)}")
 
@@ -167,9 +166,8 @@ def _belonging_together(
     names = []
     for own in together.values():
         first = own[0]
-        names.append(
-            first.points.name if len(own) == 1 else first.pair or Path(first.points.video).name
-        )
+        common_name = first.pair or Path(first.points.video).name
+        names.append(first.points.name if len(own) == 1 else common_name)
     # One file may be listed several times, for its phases.
     uses, seen = Counter(names), Counter[str]()
     for number, name in enumerate(names):

@@ -85,7 +85,7 @@ def _count_numbers(row: list[str]) -> int:
 def _find_separator(lines: list[str]) -> str:
     """From the last lines with digits, as titles and comments need not follow the data's rules."""
     data = [line for line in lines if re.search(r"\d", line) and not line.startswith(("#", "%"))]
-    unpadded = "\n".join(re.sub(" +", " ", line.strip(" \r\n")) for line in data[-20:])
+    unpadded = "\n".join(re.sub("[ \0]+", " ", line.strip(" \r\n")) for line in data[-20:])
     dialect = clevercsv.Detector().detect(unpadded + "\n", delimiters=list(SEPARATORS))
     return (dialect and dialect.delimiter) or ","
 

@@ -84,12 +84,13 @@ def prefer_corrections(
 ) -> pd.DataFrame:
     """SLEAP writes an instance that was placed by hand, with no score, beside its prediction."""
     column = layout.column("instance.score")
-    if layout.name != "sleap" or column is None:
+    instance = [name for name in ("pair", "id", "t") if name in rows]
+    if layout.name != "sleap" or column is None or not rows.duplicated(instance).any():
         return rows
     by_hand = pd.Series(np.isnan(numbers(table, column)))
     if by_hand.all() or not by_hand.any():
         return rows
-    keys = [rows[name] for name in ("pair", "id", "t") if name in rows]
+    keys = [rows[name] for name in instance]
     replaced = by_hand.groupby(keys, dropna=False).transform("any") & ~by_hand
     if replaced.any():
         notes.append(f"corrections by hand replace {counted(int(replaced.sum()), 'predicted row')}")

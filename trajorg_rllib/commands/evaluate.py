@@ -1,12 +1,11 @@
 """`trajorg evaluate`."""
 
-import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
+
+from trajorg_rllib.commands.ending import print_findings
 
 
 def evaluate(
@@ -26,13 +25,4 @@ def evaluate(
     # A folder's name may hold an equals sign too.
     studies = [word for word in words if "=" not in word or Path(word).is_dir()]
     overrides = [word for word in words if word not in studies]
-    try:
-        result = evaluate_studies(studies, out, overrides)
-    except KeyboardInterrupt:
-        with suppress(OSError):  # the terminal may have closed
-            print("Stopped. Run the same command again to continue.", file=sys.stderr)
-        raise
-    print(*result.lines, sep="\n")
-    if result.failures:
-        print(f"Failed runs: {len(result.failures)}. The report gives the causes.", file=sys.stderr)
-        raise typer.Exit(1)
+    print_findings(lambda: evaluate_studies(studies, out, overrides))

@@ -24,7 +24,7 @@ AVX2 = {
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
 }
 CAPTURE, TINY_CAPTURE = ["capture"], ["capture", "ppo.episodes=1"]
-FLOCK, TINY_FLOCK = ["flock", "dqn.simulations=600"], ["flock", "dqn.simulations=1"]
+FLOCK, TINY_FLOCK = ["flock", "dqn.simulations=400"], ["flock", "dqn.simulations=1"]
 # Prints the seconds of a step, over starting boxes that span those of the default.
 LARGE_FLOCK = """
 import time

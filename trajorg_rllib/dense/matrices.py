@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
 from trajorg_rllib.dense.lanes import LANES, lane_numbers, load_where, store
-from trajorg_rllib.dense.simd import dot, multiply_tile, transpose_block
+from trajorg_rllib.dense.simd import dot, matrix_at, multiply_tile, transpose_block
 
 Floats = NDArray[np.float32]
 CACHE_LINE = 16  # floats
@@ -89,6 +89,11 @@ def take_rows(source: Floats, rows: NDArray[np.int64], out: Floats) -> None:
 def transpose(source: Floats, out: Floats) -> None:
     """out (n, m) = the transpose of source (m, n)."""
     rows, columns = source.shape
+    if rows == 1 or columns == 1:  # the same numbers in the same order
+        numbers, copy = matrix_at(source, 0, 1, source.size), matrix_at(out, 0, 1, out.size)
+        for n in range(source.size):
+            copy[0, n] = numbers[0, n]
+        return
     if rows < REGISTER or columns < REGISTER:
         for j in range(columns):
             for i in range(rows):

@@ -17,6 +17,7 @@ from trajorg_rllib.dense.simd import matrix_at, multiply_add
 
 Sizes = NDArray[np.int64]
 TANH, RELU = 0, 1
+FEW = 8  # outputs
 CHUNK = 48  # rows that `predict` takes at a time, so that they stay in the cache
 # tanh(x) ≈ x (1 + P1 x² + … + P4 x⁸) / (1 + Q1 x² + … + Q4 x⁸) on [-8, 8]
 P1, P2, P3, P4 = 0.134467909, 0.00357430799, 2.19390319e-05, 1.52923201e-08
@@ -114,6 +115,20 @@ def _through_activation(after: Floats, activated: Floats, size: int, activation:
 
 
 @kernel(_nrt=False)
+def _sum_rows(matrix: Floats, spare: Floats, out: Floats) -> None:
+    """out (1, columns) = the sum of the rows, in their order."""
+    if matrix.shape[1] == 1:
+        total = np.float32(0)
+        for row in range(len(matrix)):
+            total += matrix[row, 0]
+        out[0, 0] = total
+    else:
+        for row in range(len(matrix)):
+            spare[row] = 1
+        multiply(matrix_at(spare, 0, 1, len(matrix)), matrix, spare[:0], out)
+
+
+@kernel(_nrt=False)
 def backward(
     flat: Floats,
     sizes: Sizes,
@@ -137,17 +152,15 @@ def backward(
         end = at - outputs
         at = end - inputs * outputs
         below = x if layer == 0 else matrix_at(work[layer - 1], 0, rows, inputs)
-        if outputs == 1:  # the same numbers as one row, which fills the vector lanes
-            multiply(
-                matrix_at(delta, 0, 1, rows), below, no_bias, matrix_at(gradient, at, 1, inputs)
-            )
+        by_weights = matrix_at(gradient, at, inputs, outputs)
+        transposed = matrix_at(spare, 0, outputs, inputs)
+        if outputs < FEW:  # the same sums the other way round, which fills the registers
+            multiply(delta.T, below, no_bias, transposed)
+            transpose(transposed, by_weights)
         else:
-            multiply(below.T, delta, no_bias, matrix_at(gradient, at, inputs, outputs))
-        for row in range(rows):
-            spare[row] = 1
-        multiply(matrix_at(spare, 0, 1, rows), delta, no_bias, matrix_at(gradient, end, 1, outputs))
+            multiply(below.T, delta, no_bias, by_weights)
+        _sum_rows(delta, spare, matrix_at(gradient, end, 1, outputs))
         if layer > 0:
-            transposed = matrix_at(spare, 0, outputs, inputs)
             transpose(matrix_at(flat, at, inputs, outputs), transposed)
             multiply(delta, transposed, no_bias, matrix_at(product, 0, rows, inputs))
             _through_activation(product, work[layer - 1], rows * inputs, activation)

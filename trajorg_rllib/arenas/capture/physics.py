@@ -188,8 +188,10 @@ def observe(
                 target = targets[arena, n]
                 distance = _squared_distance(positions, agent, arena, target.x, target.y)
                 unseen = (distance > last_distance) | ((distance == last_distance) & (n > last))
-                if (target.captor == NOBODY) & unseen & (distance < nearest_distance):
-                    nearest, nearest_distance = n, distance
+                # Choices and not branches, which the processor would often guess wrongly.
+                distance = distance if (target.captor == NOBODY) & unseen else math.inf
+                nearest = n if distance < nearest_distance else nearest
+                nearest_distance = min(nearest_distance, distance)
             last, last_distance = nearest, nearest_distance
             observations[agent, arena, at] = targets[arena, last].x - x if last >= 0 else 0
             observations[agent, arena, at + 1] = targets[arena, last].y - y if last >= 0 else 0

@@ -29,9 +29,9 @@ from .plots.cut import plot_cut_scores as plot_cut_scores
 from .plots.cut import plot_stability as plot_stability
 from .plots.flock import plot_flock as plot_flock
 from .plots.flock import plot_view as plot_view
+from .plots.overlap import plot_overlap_map as plot_overlap_map
 from .plots.phase_map import plot_phase_map as plot_phase_map
 from .plots.space import plot_indices as plot_indices
-from .plots.tracks import plot_overlap_map as plot_overlap_map
 from .plots.tracks import plot_scene as plot_scene
 from .plots.tracks import plot_tracks as plot_tracks
 from .plots.training import plot_emergence as plot_emergence

@@ -57,6 +57,7 @@ def plot_comparison(
     --------
     >>> ax = plot_comparison(measure(scene, equalise=True), "treatment", "spreading")
     """
+    check_columns(table, [by], "by")
     marked, levels = _known(table, by, measure, clusters)
     counts = levels.value_counts().head(MAX_ROWS).sort_index()
     levels = levels[levels.isin(counts.index)]
@@ -112,6 +113,7 @@ def plot_sweep(
     --------
     >>> ax = plot_sweep(measure("out/morse"), "strength", "overlap")
     """
+    check_columns(table, [key], "key")
     marked, levels = _known(table, key, measure, clusters)
     if not is_number(levels):
         raise InputError(f"`key`: {key} does not hold numbers. Use plot_comparison.")
@@ -203,7 +205,6 @@ def _known(
     table: pd.DataFrame, condition: str, measure: str, clusters: Labels
 ) -> tuple[pd.DataFrame, pd.Series]:
     """The kept rows that have both columns, and their levels."""
-    check_columns(table, [condition], "by")
     check_numbers(table, [measure], "measure")
     marked = with_clusters(table, clusters).reset_index(drop=True)
     levels = levels_of(marked.loc[np.isfinite(marked[measure].astype(float)), condition])

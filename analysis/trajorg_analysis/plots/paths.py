@@ -8,7 +8,7 @@ import pandas as pd
 
 from trajorg_analysis.arrays import Floats
 from trajorg_analysis.data.region import Region
-from trajorg_analysis.data.samples import Sample
+from trajorg_analysis.data.samples import Sample, Track
 from trajorg_analysis.indices.motion import Motion
 from trajorg_analysis.studies.record_format import TARGETS
 from trajorg_analysis.studies.stored import StoredRun
@@ -45,18 +45,35 @@ class Landmarks:
 
 def first_episodes(sample: Sample, points: int = UNCLUTTERED_POINTS) -> list[int]:
     """As many as stay legible and under `points`, and one at least. Windows are all drawn."""
-    episode = np.concatenate([track.episode for track in sample.members])
-    if episode.min() == episode.max():
-        return [int(episode[0])]
-    numbers, sizes = np.unique(episode, return_counts=True)
+    tracks = [track for track in sample.members if len(track.t)]
+    first = min(int(track.episode[0]) for track in tracks)
+    if all(track.episode[-1] == first for track in tracks):
+        return [first]
+    starts = [
+        track.episode[np.flatnonzero(np.diff(track.episode, prepend=first - 1))] for track in tracks
+    ]
+    numbers = np.unique(np.concatenate(starts))
     if sample.windowed:
         return numbers.tolist()
-    positions = np.concatenate([track.positions for track in sample.members])
+
+    numbers = numbers[:MAX_EPISODES]
+    tracks = [_in_episodes(track, numbers.tolist()) for track in tracks]
+    episode = numbers.searchsorted(np.concatenate([track.episode for track in tracks]))
+    positions = np.concatenate([track.positions for track in tracks])
     steps = np.linalg.norm(np.diff(positions, axis=0), axis=1) * (np.diff(episode) == 0)
-    lengths = np.bincount(numbers.searchsorted(episode[1:]), steps, len(numbers))
+    lengths = np.bincount(episode[1:], steps, len(numbers))
     longest = UNCLUTTERED_LENGTH * np.ptp(positions, axis=0).max()
-    fitting = ((sizes.cumsum() <= points) & (lengths.cumsum() <= longest)).sum()
-    return numbers[: np.clip(fitting, 1, MAX_EPISODES)].tolist()
+    fitting = (np.bincount(episode).cumsum() <= points) & (lengths.cumsum() <= longest)
+    return numbers[: max(1, fitting.sum())].tolist()
+
+
+def _in_episodes(track: Track, episodes: Sequence[int]) -> Track:
+    """Without a copy if they follow each other, since a track may be very long."""
+    start = track.episode.searchsorted(min(episodes, default=0))
+    stop = track.episode.searchsorted(max(episodes, default=-1), side="right")
+    track = track.take(slice(start, stop))
+    is_wanted = np.isin(track.episode, episodes)
+    return track if is_wanted.all() else track.take(is_wanted)
 
 
 def member_lines(
@@ -66,7 +83,7 @@ def member_lines(
 
     A row of NaN breaks a line between episodes, and where it wraps round a periodic region.
     """
-    tracks = tuple(track.take(np.isin(track.episode, episodes)) for track in sample.members)
+    tracks = tuple(_in_episodes(track, episodes) for track in sample.members)
     positions = [track.positions for track in tracks]
     sizes = [len(track.t) for track in tracks]
     if region is not None and (region.periodic or region.comoving) and any(sizes):

@@ -94,6 +94,8 @@ def frame_axis(ax: Axes, axis: str, values: pd.Series) -> None:
     """Label it with the column's name, and keep a near-constant index from filling it."""
     name = str(values.name)
     label_axes(ax, **{axis: axis_label(name)})
+    if axis == "x":
+        ax.locator_params("x", nbins=5, steps=[1, 2, 5, 10])  # more labels could touch
     low, high = values.min(), values.max()
     if name in INDICES and INDICES[name].is_of_order_one and np.isfinite(high - low):
         margin = max(MIN_SPAN - (high - low), 0.12 * (high - low)) / 2

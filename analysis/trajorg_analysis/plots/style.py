@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator
 
 from trajorg_analysis.arrays import Floats
 from trajorg_analysis.data.columns import RAW_SUFFIX
@@ -100,11 +101,13 @@ def legend_above(ax: Axes, handles: list[Any], names: list[str]) -> None:
         text.set_parse_math(False)
 
 
-def use_log_scale(ax: Axes) -> None:
-    """On x, with plain numbers as labels."""
+def use_log_scale(ax: Axes, sizes: Floats) -> None:
+    """On x, with plain numbers as labels, for these values above 0."""
+    is_narrow = len(sizes) and sizes.max() < 50 * sizes.min()
     ax.set_xscale("log")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_narrow else (1,), numticks=7))
     ax.xaxis.set_major_formatter("{x:,g}")
-    ax.xaxis.set_minor_formatter("")
+    ax.minorticks_off()
 
 
 def true_axis(ax: Axes, values: Floats) -> None:
@@ -113,7 +116,7 @@ def true_axis(ax: Axes, values: Floats) -> None:
     sizes = np.abs(levels[levels != 0])
     # Many even steps from near zero, or across it, also span such a factor.
     if len(sizes) > 2 and sizes.max() > 20 * sizes.min() and np.median(sizes) < sizes.max() / 5:
-        use_log_scale(ax)
+        use_log_scale(ax, sizes)
         if levels.min() <= 0:
             ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(sizes.min())))
             ax.xaxis.set_major_formatter("{x:,g}")

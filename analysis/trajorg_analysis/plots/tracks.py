@@ -1,25 +1,22 @@
 """Where the members went."""
 
 from collections.abc import Sequence
-from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgb
-from matplotlib.patches import Circle, Polygon
+from matplotlib.patches import Circle
 
 from trajorg_analysis.arrays import Floats
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.data.samples import Sample, Scene
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.indices.maps import count_visits
+from trajorg_analysis.plots.outline import draw_outline, frame_region
 from trajorg_analysis.plots.paths import Landmarks, first_episodes, member_lines, view_of
 from trajorg_analysis.plots.style import (
     GREY,
-    MEMBER_COLOURS,
     axes_or_new,
     evenly,
     member_colours,
@@ -69,6 +66,11 @@ def plot_tracks(
     >>> walks = np.random.default_rng(0).normal(size=(2, 100, 2)).cumsum(axis=1)
     >>> ax = plot_tracks(sample_from_arrays("pair", *walks), region=Region.circle(0, 0, 20))
     """
+    if not isinstance(sample, Sample | StoredRun):
+        kind = type(sample).__name__
+        raise InputError(
+            f"`sample` is a Sample or a run, not a {kind}. For a Scene use plot_scene."
+        )
     landmarks = Landmarks(targets, exit)
     if isinstance(sample, StoredRun):
         stored = Landmarks.of(sample)
@@ -99,7 +101,7 @@ def plot_tracks(
 
     low, high = view_of(region, lines)
     _draw_repairs(ax, [sample], low[:shown], high[:shown])
-    _frame(ax, region, low[:shown], high[:shown])
+    frame_region(ax, region, low[:shown], high[:shown])
     if shown == 2:
         _draw_landmarks(ax, landmarks, episodes)
     return ax
@@ -138,65 +140,10 @@ def plot_scene(scene: Scene, ax: Axes | None = None) -> Axes:
     low, high = np.min(corners, axis=0)[:2], np.max(corners, axis=0)[:2]
     _draw_repairs(ax, samples, low, high)
     first, *others = dict.fromkeys(sample.region for sample in samples)
-    _frame(ax, first, low, high)
+    frame_region(ax, first, low, high)
     for region in filter(None, others):
-        _draw_outline(ax, region)
+        draw_outline(ax, region)
     return ax
-
-
-def plot_overlap_map(
-    samples: Sample | Sequence[Sample],
-    ax: Axes | None = None,
-    *,
-    region: Region | None = None,
-    cells: int | None = None,
-) -> Axes:
-    """Colour each cell by who was there: blue for the first member, orange for the others.
-
-    A cell that they share is grey, and one that nobody visits is blank.
-
-    Parameters
-    ----------
-    samples
-        One or several. Their points are pooled over all episodes, and seen from above.
-    ax
-        By default new axes.
-    region
-        By default that of the first sample. A sample with another region is scaled onto it.
-    cells
-        Along L. By default 100, or 30 for under 2,000 points.
-
-    Examples
-    --------
-    >>> ax = plot_overlap_map(scene.samples, region=scene.region)
-    """
-    samples = [samples] if isinstance(samples, Sample) else list(samples)
-    region = region or (samples[0].region if samples else None)
-    if region is None:
-        raise InputError("`region` is needed, since the samples have none of their own.")
-    counts = visits(samples, region, cells)
-    total = counts.sum(axis=-1, keepdims=True)
-    mixed = counts @ np.array([to_rgb(colour) for colour in MEMBER_COLOURS]) / total.clip(1)
-    image = np.dstack([mixed.clip(0, 1), total > 0])
-
-    ax = axes_or_new(ax)
-    low, high = np.array(region.low[:2]), np.array(region.high[:2])
-    rows, columns = counts.shape[:2]
-    side = region.length / (cells or map_cells(samples))
-    extent = low[0], low[0] + columns * side, low[1], low[1] + rows * side
-    ax.imshow(image, origin="lower", extent=extent, interpolation="none")
-    _frame(ax, region, low, high)
-    return ax
-
-
-def map_cells(samples: Sequence[Sample]) -> int:
-    points = sum(len(track.t) for sample in samples for track in sample.members)
-    return 100 if points >= 2000 else 30
-
-
-def visits(samples: Sequence[Sample], region: Region, cells: int | None) -> Floats:
-    """(rows, columns, 2): the numbers behind an overlap map."""
-    return count_visits(samples, region, cells or map_cells(samples))
 
 
 def _draw_landmarks(ax: Axes, landmarks: Landmarks, episodes: Sequence[int]) -> None:
@@ -217,28 +164,3 @@ def _draw_repairs(ax: Axes, samples: Sequence[Sample], low: Floats, high: Floats
         marks = np.concatenate(points)
         marks = marks[evenly(len(marks), MAX_CROSSES)].clip(low, high)
         ax.plot(*marks.T, "x", color=REPAIR_COLOUR, markersize=4, markeredgewidth=0.8)
-
-
-def _frame(ax: Axes, region: Region | None, low: Floats, high: Floats) -> None:
-    """Set the limits and labels, and draw the region's outline."""
-    margin = 0.03 * (high - low).max()
-    whence = " from the centre of mass" if region and region.comoving else ""
-    for axis, start, stop in zip("xyz", low - margin, high + margin, strict=False):
-        ax.set(**{f"{axis}lim": (start, stop), f"{axis}label": axis + whence})
-    ax.set_aspect("equal")
-    ax.locator_params(nbins=4)
-    if region is not None:
-        _draw_outline(ax, region)
-
-
-def _draw_outline(ax: Axes, region: Region) -> None:
-    """Dashed if it is no wall: it was inferred, is periodic, or moves with the group."""
-    is_wall = not (region.inferred or region.periodic or region.comoving)
-    style: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "ls": "-" if is_wall else "--"}
-    if ax.name != "3d":
-        ax.add_patch(Polygon(region.vertices, fill=False, **style))
-        return
-    corners = np.array(list(product(*zip(region.low, region.high, strict=True))))
-    for first, second in combinations(corners, 2):
-        if (first != second).sum() == 1:
-            ax.plot(*np.column_stack([first, second]), **style)

@@ -167,7 +167,7 @@ def plot_settling(
     lines = [np.column_stack([each["episodes"], distances_from_last(each)]) for each in rounds]
     lines = [line[line[:, 0] > 0] for line in lines]
     colours = [cluster_colour(label) for label in own_labels]
-    use_log_scale(ax)  # the rounds thin out
+    use_log_scale(ax, np.concatenate(lines)[:, 0])  # the rounds thin out
     ax.add_collection(LineCollection(lines, colors=colours, linewidths=0.8))
     ax.axhline(SETTLED_WITHIN, color=ink(), linestyle="--", linewidth=0.8)
     ax.autoscale()

@@ -45,7 +45,7 @@ STYLE: dict[Any, Any] = {
     "text.parse_math": False,
 }
 MAX_FINDINGS = 4  # that get figures
-KEPT_SAMPLES = 64  # runs that stay in memory once they are read
+KEPT_SAMPLES = 24  # runs that stay in memory once they are read
 
 
 @contextmanager

@@ -30,11 +30,11 @@ def cluster_cards(
             tracks_picture(analysis, gallery, f"{name}-tracks-{place}", row, lead, size)
             for place, (row, lead) in enumerate(own, 1)
         ]
-        title, text = groups.cluster_title(finding, cluster), groups.describe_cluster(cluster)
+        title, text = groups.cluster_title(finding, cluster), groups.appearance(cluster)
         if len(finding.table) == 1:
             caption, rows = "Who was where: grey ground is shared.", [cluster.typical]
             pictures.append(map_picture(analysis, gallery, f"{name}-map", rows, caption, size))
-            title, text = "", "" if cluster.strategies else text
+            title = ""
         colour = cluster_colour(cluster.number) if groups.is_cut(finding) else ""
         cards.append(Card(title, text, groups.cluster_means(finding, cluster), pictures, colour))
     return cards

@@ -1,5 +1,6 @@
 """Each condition: its sentence, its plots and its numbers. For two settings, their maps."""
 
+import re
 from functools import partial
 
 import pandas as pd
@@ -36,6 +37,7 @@ from trajorg_analysis.report.words.subject import has_repeated_runs
 MAX_DRAWN = 20  # conditions
 MAX_MEASURES = 15  # of one condition
 BOOKKEEPING = {"seed", "env_steps", "train_seconds", "missing_share", "energy_error"}
+REPEATS_ANOTHER = re.compile(rf"(_\d+|{columns.RAW_SUFFIX})$")  # for one agent, or in another unit
 
 
 def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
@@ -65,8 +67,10 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
         else:
             found.append(condition_claim(analysis, condition, rows))
         if number <= most_drawn:
-            is_asked = rows is not None and rows["asked"].iloc[0]
-            measures = _measures(analysis, rows, is_main=is_asked or (number == 1 and not keys))
+            measures = _measures(analysis, with_metrics=is_number(levels_of(kept[condition])))
+            # Only the main condition is drawn against all, unless the maps show those.
+            if rows is not None and not rows["asked"].iloc[0] and (number > 1 or keys):
+                measures = [rows["index"].iloc[0]]
             found += _drawn(analysis, gallery, f"condition-{number}", condition, measures)
         if rows is not None:
             table = Table(comparison_table(analysis, rows), COMPARISONS_FILE)
@@ -75,7 +79,7 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
         text = f"The first {MAX_DRAWN} conditions have plots. Name another in --compare to see its."
         found.append(Text(text, "aside"))
     if keys:
-        found += map_blocks(analysis, gallery, keys, _measures(analysis, None, is_main=False))
+        found += map_blocks(analysis, gallery, keys, _measures(analysis))
     if names := [name for name in untested if name not in swept]:
         found.append(
             Text(f"Not compared, since few {analysis.noun}s share a value: {some_of(names, 30)}.")
@@ -83,18 +87,16 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
     return found
 
 
-def _measures(analysis: Analysis, rows: pd.DataFrame | None, is_main: bool) -> list[str]:
-    """The main condition is drawn against all, and the others against their strongest."""
+def _measures(analysis: Analysis, with_metrics: bool = False) -> list[str]:
+    """The indices and the results that were compared, and perhaps the runs' other metrics."""
     table = analysis.table[is_kept(analysis.table)]
-    if rows is not None and not is_main:
-        return rows["index"].tolist()[:1]
     names = [*analysis.sources.settings.index_names, *analysis.comparisons["index"]]
-    if is_main and analysis.sources.studies:
+    if with_metrics and analysis.sources.studies:
         others = {*columns.COUNTS, *columns.CONTEXT, *columns.VERDICTS, *analysis.conditions}
         metrics = [name for name in table if name not in others | BOOKKEEPING]
-        metrics = [name for name in metrics if not name.endswith(columns.RAW_SUFFIX)]
-        names += [name for name in metrics if is_number(table[name]) and table[name].nunique() > 1]
-    return [name for name in dict.fromkeys(names) if table[name].notna().any()][:MAX_MEASURES]
+        names += [name for name in metrics if not REPEATS_ANOTHER.search(name)]
+    names = [name for name in dict.fromkeys(names) if is_number(table[name])]
+    return [name for name in names if table[name].nunique() > 1][:MAX_MEASURES]
 
 
 def _drawn(

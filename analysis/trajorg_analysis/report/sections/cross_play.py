@@ -16,7 +16,7 @@ from trajorg_analysis.systems.known import traits_of
 
 MAX_DRAWN = 12  # matrices, with those in the answer
 MAX_UNFOLDED = 6  # sentences
-MATRIX_SIZE = (1.85, 1.85)  # inches
+MATRIX_SIZE = (2.0, 2.0)  # inches
 
 
 def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:

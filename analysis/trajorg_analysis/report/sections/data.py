@@ -39,7 +39,7 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
         found += [Heading(scene.name), Text(_describe(scene, rows))]
         notes: list[Block] = [Text(note, "aside") for note in scene.notes]
         found += [Folded("How it was read", notes)] if len(notes) > MAX_NOTES else notes
-        if len(rows) and not analysis.sources.run(rows.index[0]) and number <= MAX_SCENES:
+        if len(rows) > 1 and not analysis.sources.run(rows.index[0]) and number <= MAX_SCENES:
             found += _scene_picture(gallery, number, scene, rows)
     for study in analysis.sources.studies:
         if config := {key: value for key, value in study.config.items() if key != "analysis"}:

@@ -32,7 +32,7 @@ from trajorg_analysis.report.words.numbers import capital, digits, shown, spoken
 from trajorg_analysis.report.words.subject import has_repeated_runs
 from trajorg_analysis.wording import counted, listed
 
-MAX_POOLED = 30  # samples in one map
+MAX_POOLED = 20  # samples in one map
 MAX_SCENE_MAPS = 3  # of a cluster
 MAX_DURATION_PLOTS = 3
 TREND = 0.3  # a weaker rank correlation is not put into words

@@ -109,8 +109,7 @@ def map_blocks(
         draw(finding.table, "cluster", f"{lead}The commonest {noun} at each point.", noun)
     fair = analysis.equalised[is_kept(analysis.equalised)]
     for measure in measures:
-        if fair[measure].nunique() > 1:
-            draw(fair, measure, f"Mean {spoken(measure)} at each point.")
+        draw(fair, measure, f"Mean {spoken(measure)} at each point.")
 
     found: list[Block] = [Heading(f"{x} and {y} together")]
     if others := [

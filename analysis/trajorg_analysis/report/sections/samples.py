@@ -23,7 +23,7 @@ from trajorg_analysis.report.sketches import sketch
 from trajorg_analysis.report.words.groups import cluster_noun, is_cut
 from trajorg_analysis.report.words.numbers import capital, spoken
 
-MAX_SKETCHED_RUNS = 400  # each is read from disk again
+MAX_SKETCHED_RUNS = 400  # each is read from disk again; of more, half as many stand for all
 MAX_SKETCHED_RECORDINGS = 3000
 SKETCH_POINTS = 500_000  # in the whole page, at about five bytes each
 MAX_SHEET = 60  # sketches that are in the page without its script
@@ -126,7 +126,8 @@ def _sketches(analysis: Analysis, gallery: Gallery) -> dict[int, Markup]:
     sources, candidates = analysis.sources, _rows_with_tracks(analysis)
     runs = [row for row in candidates if sources.run(row)]
     recordings = [row for row in candidates if not sources.run(row)]
-    rows = {runs[place] for place in evenly(len(runs), MAX_SKETCHED_RUNS)}
+    most_runs = MAX_SKETCHED_RUNS if len(runs) <= MAX_SKETCHED_RUNS else MAX_SKETCHED_RUNS // 2
+    rows = {runs[place] for place in evenly(len(runs), most_runs)}
     rows |= {recordings[place] for place in evenly(len(recordings), MAX_SKETCHED_RECORDINGS)}
     for finding in analysis.findings:
         rows |= {cluster.typical for cluster in finding.clusters}

@@ -9,8 +9,9 @@ from trajorg_analysis.data.samples import Sample
 from trajorg_analysis.data.tables import AXES
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.plots.flock import last_moments, plot_flock
+from trajorg_analysis.plots.overlap import default_cells, draw_visits, visits
 from trajorg_analysis.plots.paths import Landmarks, first_episodes, member_lines
-from trajorg_analysis.plots.tracks import MAX_POINTS, plot_overlap_map, plot_tracks, visits
+from trajorg_analysis.plots.tracks import MAX_POINTS, plot_tracks
 from trajorg_analysis.report.blocks import Picture
 from trajorg_analysis.report.gallery import SMALL, Gallery
 from trajorg_analysis.studies.stored import StoredRun
@@ -73,15 +74,15 @@ def map_picture(
     size: tuple[float, float] = SMALL,
 ) -> Picture:
     """The rows are of one scene."""
-    samples = [gallery.tracks(row) for row in rows]
-    region, cells = samples[0].region, analysis.sources.settings.map_cells
+    region = gallery.tracks(rows[0]).region
     assert region is not None
-    counts = visits(samples, region, cells)
+    points = analysis.table.loc[rows, "points"].sum()
+    cells = analysis.sources.settings.map_cells or default_cells(points)
+    counts = visits(map(gallery.tracks, rows), region, cells)
     row, column = np.nonzero(counts.any(axis=-1))
     first, others = counts[row, column].astype(int).T
     numbers = pd.DataFrame({"column": column, "row": row, "first": first, "others": others})
-    plot = partial(plot_overlap_map, samples, region=region, cells=cells)
-    return gallery.draw(name, caption, plot, numbers, size)
+    return gallery.draw(name, caption, partial(draw_visits, counts, region), numbers, size)
 
 
 def tracks_key(analysis: Analysis) -> str:

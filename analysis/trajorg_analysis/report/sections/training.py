@@ -22,7 +22,7 @@ from trajorg_analysis.report.words.cautions import trained_rows
 from trajorg_analysis.report.words.groups import cluster_noun, is_cut
 from trajorg_analysis.wording import counted, listed
 
-MAX_LINES = 40  # runs in one figure
+MAX_LINES = 30  # runs in one figure
 
 
 def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:

@@ -1,6 +1,7 @@
 """The answer at the top of the report and of the terminal's summary."""
 
-from trajorg_analysis.data.columns import is_kept
+from trajorg_analysis.data.columns import CHANGE, is_kept
+from trajorg_analysis.findings.changes import Changes
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.report.blocks import Claim
 from trajorg_analysis.report.words.conditions import leading_claims
@@ -24,8 +25,7 @@ def answer_claims(analysis: Analysis) -> list[Claim]:
     """What the user asked comes first, and then what such a study is most often made for."""
     claims = leading_claims(analysis, asked=True)
     if analysis.changes:
-        first, *others = analysis.changes.lines
-        claims += [Claim(first, section="changes"), *map(Claim, others)]
+        claims += _about_changes(analysis.changes)
     flock, groups = flock_claims(analysis.variants), _about_groups(analysis)
     claims += flock + groups if is_all_flock(analysis) else groups + flock
     claims += cross_play_claims(analysis)
@@ -34,6 +34,15 @@ def answer_claims(analysis: Analysis) -> list[Claim]:
     if len(analysis.findings) == 1 and not is_all_flock(analysis):
         claims.append(dependence_claim(analysis.findings[0]))
     return claims
+
+
+def _about_changes(changes: Changes) -> list[Claim]:
+    verdicts = changes.table.groupby(CHANGE)["differs"]
+    count, lines = verdicts.ngroups, changes.lines
+    if count > 1 and changes.table["differs"].notna().any():
+        shown = f"{verdicts.any().sum() or 'none'} of the {count} changes"
+        lines = [f"The behaviour was shown to differ from the trained one under {shown}.", *lines]
+    return [Claim(line, section="changes" if line == lines[0] else "") for line in lines]
 
 
 def _about_groups(analysis: Analysis) -> list[Claim]:

@@ -173,19 +173,18 @@ def count_names(names: Mapping[str, int], size: int) -> str:
 
 
 def cluster_title(finding: Finding, cluster: Cluster) -> str:
-    size = counted(len(cluster.rows), finding.noun)
-    if not is_cut(finding):
-        return size if len(cluster.rows) == 1 else f"The {size}"
-    return f"{capital(cluster_noun(finding))} {cluster.number} ({size})"
-
-
-def describe_cluster(cluster: Cluster) -> str:
-    """By its runs' own names or, without any, by its indices."""
-    if list(cluster.strategies.values()) == [len(cluster.rows)]:
-        return f"{agreeing(len(cluster.rows), 'It is', 'All are')} {cluster.strategy}."
+    """With the count of its runs' own names, if they have any."""
+    contents = counted(len(cluster.rows), finding.noun)
     if cluster.strategies:
-        return count_names(cluster.strategies, len(cluster.rows)) + "."
-    if not cluster.means.keys() >= {"overlap", "spreading"}:
+        contents = count_names(cluster.strategies, len(cluster.rows))
+    if not is_cut(finding):
+        return contents
+    return f"{capital(cluster_noun(finding))} {cluster.number}: {contents}"
+
+
+def appearance(cluster: Cluster) -> str:
+    """Its indices in words, for a cluster whose samples have no names."""
+    if cluster.strategies or not cluster.means.keys() >= {"overlap", "spreading"}:
         return ""
     distance = ["stay close", "keep a middling distance", "stay far apart"]
     ground = ["little", "some", "most"]
@@ -207,15 +206,12 @@ def cluster_means(finding: Finding, cluster: Cluster) -> str:
 
 
 def _cluster_lines(finding: Finding) -> tuple[str, ...]:
-    lines = []
-    for cluster in finding.clusters:
-        parts = [f"{cluster_title(finding, cluster)}:", describe_cluster(cluster)]
-        lines.append(
-            " ".join(
-                [*filter(None, parts if is_cut(finding) else []), cluster_means(finding, cluster)]
-            )
-        )
-    return tuple(lines)
+    if not is_cut(finding):
+        return tuple(cluster_means(finding, cluster) for cluster in finding.clusters)
+    return tuple(
+        f"{cluster_title(finding, cluster)}. {cluster_means(finding, cluster)}"
+        for cluster in finding.clusters
+    )
 
 
 def outliers_sentence(names: list[str]) -> str:

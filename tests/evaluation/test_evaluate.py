@@ -105,8 +105,8 @@ def test_the_command_needs_no_ray_or_torch_and_reports_each_change(prizes):
     assert table.loc["reward", "trained"].tolist() == [4, 4, 4]
     assert table.loc["reward", "tested"].tolist() == [2, 8, 12]
     assert (table.loc["overlap", "difference"] == 0).all()
-    assert "reward goes from 4 to 8" in printed
-    assert "reward goes from 4 to 8" in (out / "report.html").read_text()
+    assert "reward went from 4 to 8" in printed
+    assert "reward went from 4 to 8" in (out / "report.html").read_text()
     assert len(pd.read_csv(out / "cross_play.csv")) == 3 * 100
 
 

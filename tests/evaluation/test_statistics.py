@@ -3,6 +3,7 @@
 from itertools import combinations, permutations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,8 +12,9 @@ from scipy import stats
 
 from analysis.calibration import count_claims
 from evaluation.verdicts import CASES, as_cross_play, two_hands
+from trajorg_analysis.findings.changes import compare_changes
 from trajorg_analysis.findings.cross_play import judged
-from trajorg_analysis.inference.paired import signed_rank_p
+from trajorg_analysis.inference.paired import mean_change_p, signed_rank_p
 from trajorg_analysis.inference.partners import loss_error, loss_interval, partner_p
 
 WHOLE = st.integers(-3, 3).map(float)
@@ -61,6 +63,22 @@ def test_the_signed_rank_test_counts_all_signs(differences):
 def test_the_signed_rank_test_of_many_runs_is_scipys():
     differences = np.random.default_rng(0).normal(0.1, 1, 300).round(1)
     assert signed_rank_p(differences) == pytest.approx(stats.wilcoxon(differences).pvalue)
+
+
+def test_a_mean_change_is_tested_as_by_scipy_unless_it_has_no_scatter():
+    differences = np.random.default_rng(0).normal(1, 1, 5)
+    assert mean_change_p(differences) == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
+    assert mean_change_p(np.full(3, 0.01)) == 0.25 and mean_change_p(np.zeros(3)) == 1
+
+
+def test_a_change_that_moves_only_some_ways_of_training_is_found_there():
+    runs = pd.Index(range(16), name="trained_run")
+    trained = pd.DataFrame({"trained_with": ["race"] * 8 + ["share"] * 8, "targets": 0.0}, runs)
+    gains = np.r_[np.zeros(8), np.linspace(2, 3, 8)]
+    tested = pd.DataFrame({"trained_run": runs, "change": "more", "targets": gains})
+    table = compare_changes(tested, trained, ["targets"]).set_index("trained_with")
+    assert table["differs"].to_dict() == {"race": False, "share": True}
+    assert table.loc["share", "difference"] == 2.5
 
 
 def test_three_runs_cannot_tell_and_two_have_no_interval():

@@ -70,11 +70,14 @@ def evaluation(runs, effect, rng):
     columns = {"trained_run": run.astype(str), "change": level.astype(str), "level": level}
     tests = own[run] + effect * level + 0.1 * rng.standard_t(3, (2, len(run)))
     table = pd.DataFrame(columns).assign(half=run % 2, coverage=tests[0], overlap=tests[1])
+    table["exit_rate"] = rng.binomial(100, 0.98, len(run)) / 100  # coarse, and skewed
     return table[table["level"] > 0], table[table["level"] == 0].set_index("trained_run")
 
 
 def claims_a_change(runs, effect, rng):
-    return compare_changes(*evaluation(runs, effect, rng), ["coverage", "overlap"])["differs"].any()
+    tested, trained = evaluation(runs, effect, rng)
+    measures = ["coverage", "overlap", "exit_rate"]
+    return compare_changes(tested, trained.assign(trained_with=""), measures)["differs"].any()
 
 
 def claims_a_difference(by, runs, effect, rng):
@@ -91,12 +94,13 @@ CASES = {
         for runs, points in ((5, 1), (8, 2))
     },
     "changes": {
-        f"{name}, effect {effect}": (effect > 0, partial(claim, 12, effect))
-        for name, claim, effects in (
-            ("against the trained value", claims_a_change, (0, 0.2)),
-            ("between changes", partial(claims_a_difference, "change"), (0, 0.2)),
-            ("a trend over changes", partial(claims_a_difference, "level"), (0, 0.2)),
-            ("between runs", partial(claims_a_difference, "half"), (0,)),
+        f"{name}, effect {effect}": (effect > 0, partial(claim, runs, effect))
+        for name, claim, runs, effects in (
+            ("3 runs against their trained values", claims_a_change, 3, (0, 1)),
+            ("12 runs against their trained values", claims_a_change, 12, (0, 0.2)),
+            ("between changes", partial(claims_a_difference, "change"), 12, (0, 0.2)),
+            ("a trend over changes", partial(claims_a_difference, "level"), 12, (0, 0.2)),
+            ("between runs", partial(claims_a_difference, "half"), 12, (0,)),
         )
         for effect in effects
     },

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
+from operator import getitem
 from typing import Any
 
 from trajorg_analysis.errors import InputError
@@ -81,7 +82,8 @@ def _refuse_idle_keys(system: System, keys: Iterable[str]) -> None:
 
 def _value_of(system: System, sections: Mapping[str, Any], key: str) -> Any:
     """None for an entry that a dict lacks."""
-    return reduce(lambda part, name: part.get(name), path_of(system.settings, key), sections)
+    *parents, name = path_of(system.settings, key)
+    return reduce(getitem, parents, sections).get(name)
 
 
 def _as_the_flock_was_tested(

@@ -61,7 +61,9 @@ def plan_evaluation(folders: Sequence[str | PathLike[str]], overrides: list[str]
     if sources.whole_scenes:
         raise InputError(f"{sources.whole_scenes[0].name} holds tracks, and no policies to test")
     system_name = _system_of(sources.studies)
-    system, retests, fixed = find_system(system_name), [], {}
+    system = find_system(system_name)
+    retests: list[Retest] = []
+    fixed: dict[str, Any] = {}
     for study, label in zip(sources.studies, _labels(sources.studies), strict=True):
         for runs in by_point(filter(has_policy, study.runs)):
             config, changes = read_changes(system_name, sections_of(runs[0]), overrides)

@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from trajorg_analysis.arrays import Floats
 from trajorg_analysis.data.columns import CHANGE, TRAINED_RUN
 from trajorg_analysis.inference.conditions import LEVEL
 from trajorg_analysis.inference.intervals import holm, mean_interval
-from trajorg_analysis.inference.paired import least_signed_rank_p, signed_rank_p, without_rounding
+from trajorg_analysis.inference.paired import mean_change_p, without_rounding
 from trajorg_analysis.measuring.table import measure_sources
 from trajorg_analysis.sources.opening import Sources
 from trajorg_analysis.sources.study_scenes import RunSamples, as_cell
 from trajorg_analysis.studies.evaluations import Origin, as_trained, origin_of, settings_text
 from trajorg_analysis.wording import counted, listed
 
-POINT = "trained with"  # the column of the swept values in which the trained runs differ
+POINT = "trained_with"  # the column of the swept values in which the trained runs differ
+RESULTS = ["runs", "trained", "tested", "difference", "low", "high", "p_raw"]
 MAX_LINES = 8
 
 
@@ -33,9 +35,9 @@ class Changes:
     tested
         A row for each run under each change: `trained_run`, `change`, the keys and the measures.
     trained
-        By `trained_run`: the same keys and measures as trained, and `trained with`.
+        By `trained_run`: the same keys and measures as trained, and `trained_with`.
     table
-        As in changes.csv: a row for each change and measure.
+        As in changes.csv: a row for each change, way of training and measure.
     """
 
     keys: list[str]
@@ -46,12 +48,13 @@ class Changes:
 
     @property
     def lines(self) -> list[str]:
-        """A sentence for each change."""
-        lines = [
-            _sentence(str(name), rows) for name, rows in self.table.groupby(CHANGE, sort=False)
-        ]
-        if len(lines) > MAX_LINES:
-            lines[MAX_LINES:] = [f"changes.csv has all {len(lines)} changes."]
+        """A sentence for each change and each way of training. Of many, those that found most."""
+        parts = [rows for _, rows in self.table.groupby([CHANGE, POINT], sort=False)]
+        if len(parts) > MAX_LINES:
+            parts.sort(key=lambda rows: -rows["differs"].sum())
+        lines = [_sentence(rows) for rows in parts[:MAX_LINES]]
+        if len(parts) > MAX_LINES:
+            lines.append(f"changes.csv has these and {len(parts) - MAX_LINES:,} more.")
         return lines
 
     def __repr__(self) -> str:
@@ -109,44 +112,57 @@ def _point_names(points: list[dict[str, Any]]) -> list[str]:
 def compare_changes(
     tested: pd.DataFrame, trained: pd.DataFrame, measures: list[str]
 ) -> pd.DataFrame:
-    """Each run is compared with itself. The chance that any row `differs` falsely is at most 5%."""
+    """Each run is compared with itself. The chance that any row `differs` falsely is at most 5%.
+
+    Runs that were trained differently are kept apart, since a change may move only some of them.
+    """
     rows = []
-    for change, own in tested.groupby(CHANGE, sort=False):
+    points = tested[TRAINED_RUN].map(trained[POINT])
+    for (change, point), own in tested.groupby([tested[CHANGE], points], sort=False):
         for measure in measures:
             before = trained.loc[own[TRAINED_RUN], measure].to_numpy(float, na_value=np.nan)
             after = own[measure].to_numpy(float, na_value=np.nan)
             is_known = np.isfinite(before) & np.isfinite(after)
-            if not is_known.any():
-                continue
-            before, after = before[is_known], after[is_known]
-            difference, half_width = map(float, mean_interval(after - before))
-            low, high = difference - half_width, difference + half_width
-            p_raw = signed_rank_p(without_rounding(after - before, np.r_[before, after]))
-            means = before.mean(), after.mean()
-            rows.append((change, measure, len(after), *means, difference, low, high, p_raw))
-    columns = [CHANGE, "measure", "runs", "trained", "tested", "difference", "low", "high", "p_raw"]
-    table = pd.DataFrame(rows, columns=columns)
+            if is_known.any():
+                names = {CHANGE: change, POINT: point, "measure": measure}
+                rows.append(names | _compare_runs(before[is_known], after[is_known]))
+    table = pd.DataFrame(rows, columns=[CHANGE, POINT, "measure", *RESULTS])
     table["p_value"] = holm(table["p_raw"])
-    differs = table["p_value"] <= LEVEL
-    too_few = ~differs & (table["runs"].map(least_signed_rank_p) * len(table) > LEVEL)
-    return table.assign(differs=differs.astype("boolean").mask(too_few))
+    differs = (table["p_value"] <= LEVEL).astype("boolean")
+    return table.assign(differs=differs.mask(table["p_value"].isna()))
 
 
-def _sentence(change: str, rows: pd.DataFrame) -> str:
-    runs = counted(int(rows["runs"].max()), "run")
+def _compare_runs(before: Floats, after: Floats) -> dict[str, float]:
+    """The RESULTS, from each run's value as trained and under the change."""
+    difference, half_width = map(float, mean_interval(after - before))
+    low, high = difference - half_width, difference + half_width
+    p_raw = mean_change_p(without_rounding(after - before, np.r_[before, after]))
+    values = len(after), before.mean(), after.mean(), difference, low, high, p_raw
+    return dict(zip(RESULTS, values, strict=True))
+
+
+def _sentence(rows: pd.DataFrame) -> str:
+    change, point = rows[[CHANGE, POINT]].iloc[0]
+    runs = counted(int(rows["runs"].max()), "run") + (f" trained with {point}" if point else "")
+    differs = rows["differs"].fillna(False)
+    # A shift that would count if it were the only one tested.
+    may_differ = (rows["low"] > 0) | (rows["high"] < 0)
     if not rows[["difference", "low", "high"]].fillna(0).to_numpy().any():
-        return f"With {change}, every measure is just as it was when trained."
+        return f"With {change}, every measure is just as it was ({runs})."
     if rows["differs"].isna().all():
-        return f"With {change}, {_moves(rows)} ({runs}, too few for a test)."
-    if not rows["differs"].any():
-        return f"With {change}, no measure is shown to differ from its trained value ({runs})."
-    return f"With {change}, {_moves(rows[rows['differs'].fillna(False)])} ({runs})."
+        moved = rows[rows["difference"] != 0]
+        return f"With {change}, {_moves(moved)} ({runs}, too few for a test)."
+    if differs.any():
+        return f"With {change}, {_moves(rows[differs])} ({runs})."
+    if may_differ.any():
+        return f"With {change}, {_moves(rows[may_differ])}, but chance is not ruled out ({runs})."
+    return f"With {change}, no measure is shown to differ from its trained value ({runs})."
 
 
 def _moves(rows: pd.DataFrame) -> str:
     moves = []
     for measure, trained, tested in rows[["measure", "trained", "tested"]].to_numpy():
         name, before, after = measure.replace("_", " "), f"{trained:.3g}", f"{tested:.3g}"
-        move = f"stays at {after}" if before == after else f"goes from {before} to {after}"
+        move = f"stayed near {after}" if before == after else f"went from {before} to {after}"
         moves.append(f"{name} {move}")
     return listed(moves)

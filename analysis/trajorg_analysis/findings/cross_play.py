@@ -82,23 +82,27 @@ class CrossPlay:
         runs = f"{len(self.runs)} runs"
         if len(self.runs) < self.seeds:
             runs = f"{len(self.runs)} of the {self.seeds} runs"
-        verdict = {
-            True: "shows conventions",
-            False: "shows no sign of conventions",
-            None: "is too small to test for conventions",
-        }[self.conventions]
         place = "" if self.name == ALL else f" with {self.name}"
         rewards = self.matrix().to_numpy()
         partners, strangers = partners_and_strangers(rewards)
         loss, low, high = loss_interval(rewards)
-        text = f"Cross-play of {runs}{place} {verdict}: agents earn {partners:.3g} with their own"
-        text += f" partners and {strangers:.3g} with strangers"
+        text = f"Cross-play of {runs}{place} {self._verdict()}: agents earn {partners:.3g}"
+        text += f" with their own partners and {strangers:.3g} with strangers"
         if np.isfinite(low) and f"{partners:.3g}" != f"{strangers:.3g}":
             text += f" (a loss of {loss:.2g}, 95% interval {low:.2g} to {high:.2g})"
         if exits := self._failed_exits():
             text += f", and the worst pair of strangers exits in {exits[0]:.0%} of episodes,"
             text += f" against {exits[1]:.0%} for the worst partners"
         return text + "."
+
+    def _verdict(self) -> str:
+        if self.conventions is None:
+            return "is too small to test for conventions"
+        if self.conventions:
+            return "shows conventions"
+        if self._failed_exits() or partner_p(self.matrix().to_numpy()) <= LEVEL:
+            return f"leaves open whether there are conventions (p = {self.p_value:.2g})"
+        return "shows no sign of conventions"
 
     def _failed_exits(self) -> tuple[float, float] | None:
         """The lowest exit rate of strangers and of partners, if the first is much lower."""

@@ -47,6 +47,23 @@ def paired_effect(
     return row | {"p_raw": signed_rank_p(moves), "least_p": least_signed_rank_p(len(moves))}
 
 
+def mean_change_p(differences: Floats) -> float:
+    """Student's two-sided test of one difference for each run. NaN for a single run.
+
+    Ranks would need a dozen runs to show anything among many measures. Only where all runs move
+    by the same amount, as they can by chance in a coarse measure, are their signs counted.
+    """
+    from scipy.special import stdtr
+
+    runs = len(differences)
+    if runs < 2:
+        return np.nan
+    if np.ptp(differences) == 0:
+        return signed_rank_p(differences)
+    standard_error = differences.std(ddof=1) / sqrt(runs)
+    return float(2 * stdtr(runs - 1, -abs(differences.mean()) / standard_error))
+
+
 def signed_ranks(differences: Floats) -> Floats:
     """The ranks of their sizes, with their signs. Zeros are left out."""
     moved = differences[differences != 0]

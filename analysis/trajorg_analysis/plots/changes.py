@@ -81,7 +81,7 @@ def plot_change(changes: Changes, measure: str, ax: Axes | None = None) -> Axes:
         label_axes(ax, x=shorten(key, 40))
     else:
         ticks = [AS_TRAINED, *(shorten(name.replace("arena.", ""), 32) for name in names)]
-        slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+        slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
         ax.set_xticks(range(len(ticks)), ticks, parse_math=False, **slant)
         ax.set_xlim(-0.5, len(ticks) - 0.5)
     frame_axis(ax, "y", pd.concat([tested[measure], trained[measure]]).astype(float))

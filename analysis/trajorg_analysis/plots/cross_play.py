@@ -42,9 +42,9 @@ def plot_cross_play(
     for row, values in enumerate(matrix.to_numpy()):
         ax.add_patch(Rectangle((row, row), 1, 1, fill=False, edgecolor="#d62728", linewidth=1.2))
         for column, value in enumerate(values if len(matrix) <= MAX_WRITTEN else ()):
-            colour = "black" if mesh.norm(value) > 0.55 else "white"
+            colour = "black" if value > (lowest + highest) / 2 else "white"
             text = f"{value:.0f}" if abs(value) >= 10 else f"{round(value, 2):.2g}"
-            ax.text(column + 0.5, row + 0.5, text, color=colour, size=7, ha="center", va="center")
+            ax.text(column + 0.5, row + 0.5, text, color=colour, size=6, ha="center", va="center")
     numbers = [run.rpartition("run=")[2] for run in cross_play.runs]
     middles = [place + 0.5 for place in range(len(numbers))]
     ax.set_xticks(middles, numbers)

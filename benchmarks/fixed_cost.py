@@ -8,11 +8,10 @@ processes, looked at 20 times a second.
 
 import os
 import statistics
-import subprocess
 import sys
 import time
 from contextlib import suppress
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
 import psutil
 
@@ -20,16 +19,18 @@ import psutil
 def measure(command: list[str]) -> tuple[float, float]:
     """Seconds on the clock, and of CPU."""
     cpu_seconds: dict[int, float] = {}
-    with TemporaryDirectory() as out:
+    with TemporaryDirectory() as out, TemporaryFile() as said:
         start = time.monotonic()
         arguments = [*command, "run", "capture", "ppo.episodes=1", "--out", out]
-        driver = psutil.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        driver = psutil.Popen(arguments, stdout=said, stderr=said)
         while driver.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 for process in [driver, *driver.children(recursive=True)]:
                     cpu_seconds[process.pid] = sum(process.cpu_times()[:2])
             time.sleep(0.05)
-        assert driver.returncode == 0, f"{command} failed"
+        if driver.returncode:
+            said.seek(0)
+            sys.exit(f"{command} failed:\n{said.read().decode()}")
         return time.monotonic() - start, sum(cpu_seconds.values())
 
 

@@ -1,12 +1,11 @@
 """`trajorg run`."""
 
-import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
+
+from trajorg_rllib.commands.ending import print_findings
 
 
 def run(
@@ -37,8 +36,8 @@ def run(
     """Train or simulate, test, analyse and report. Run it again to resume."""
     from trajorg_rllib.study.run import run_study
 
-    try:
-        result = run_study(
+    print_findings(
+        lambda: run_study(
             config,
             out,
             overrides or (),
@@ -48,11 +47,4 @@ def run(
             tracking_uri=tracking_uri,
             shard=shard,
         )
-    except KeyboardInterrupt:
-        with suppress(OSError):  # the terminal may have closed
-            print("Stopped. Run the same command again to continue.", file=sys.stderr)
-        raise
-    print(*result.lines, sep="\n")
-    if result.failures:
-        print(f"Failed runs: {len(result.failures)}. The report gives the causes.", file=sys.stderr)
-        raise typer.Exit(1)
+    )

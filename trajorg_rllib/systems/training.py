@@ -161,7 +161,8 @@ class TrainingJob(Job):
     def _acts_unlike_format_1(self) -> bool:
         """There, PPO's mean action lay in [-1, 1] whatever the action space was."""
         space = self.one_arena.roster[0].action_space
-        return self.section == "ppo" and not (isinstance(space, Box) and [*space.low, *space.high] == [-1, 1])
+        is_unit_range = isinstance(space, Box) and [*space.low, *space.high] == [-1, 1]
+        return self.section == "ppo" and not is_unit_range
 
     def close(self) -> None:
         if "algorithm" in vars(self):

@@ -63,6 +63,15 @@ def test_sound_tracks_are_untouched_even_if_they_dart(darts):
             np.testing.assert_array_equal(track.positions, positions[:, member])
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("darts", [0, 0.005, 0.03])
+def test_sound_tracks_are_seldom_changed(darts):
+    pairs = (pair(np.random.default_rng(seed), darts=darts) for seed in range(5000, 6000))
+    changed = sum(bool(each.repairs or each.dropped) for each in map(only_sample, pairs))
+    print(f"Of 1000 with darts in {darts:.1%} of the frames: {changed} changed or left out")
+    assert changed <= 10
+
+
 @pytest.mark.parametrize("frames", [slice(100, 101), slice(50, 140), slice(0, 20), slice(200, 300)])
 def test_a_swap_of_any_length_is_undone_exactly(frames):
     true, swapped = apart(), apart()

@@ -128,7 +128,6 @@ def find_excursions(track: Track, steps: LongSteps, wild: Bools) -> Bools:
     for first, last in zip(out.tolist(), back.tolist(), strict=True):
         start, stop = steps.rows[first] + 1, steps.rows[last] + 1
         is_spike = stop - start == 1 and steps.excess[[first, last]].max() > WILD
-        is_spike &= not steps.in_burst[[first, last]].any()  # as when a dart meets a wall
         is_fault = is_spike or (unusual[first] and unusual[last])
         if ever_darts and stop - start > 1:  # two darts may cancel by chance
             is_fault &= wild[first] or wild[last]
@@ -194,5 +193,6 @@ def _ways_out_and_back(track: Track, steps: LongSteps, wild: Bools) -> tuple[Int
     bursts = steps.in_burst[out].astype(int) + steps.in_burst[back]
     both_jump = np.minimum(steps.excess[out], steps.excess[back]) > JUMP
     fits &= np.where(points <= BRIEF, bursts < 2, (bursts == 0) & both_jump)
+    fits &= (points > 1) | (bursts == 0)  # a dart that meets a wall turns back at one point
     order = np.lexsort((out[fits], points[fits]))
     return out[fits][order], back[fits][order]

@@ -11,6 +11,7 @@ import statistics
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 import psutil
@@ -22,7 +23,8 @@ def measure(command: list[str]) -> tuple[float, float]:
     with TemporaryDirectory() as out, TemporaryFile() as said:
         start = time.monotonic()
         arguments = [*command, "run", "capture", "ppo.episodes=1", "--out", out]
-        driver = psutil.Popen(arguments, stdout=said, stderr=said)
+        # In a checkout, Ray's workers would import its code for the other install too.
+        driver = psutil.Popen(arguments, cwd=out, stdout=said, stderr=said)
         while driver.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 for process in [driver, *driver.children(recursive=True)]:
@@ -36,7 +38,7 @@ def measure(command: list[str]) -> tuple[float, float]:
 
 def main(other: str, cores: str = "1", rounds: str = "5") -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(cores)])
-    commands = [[sys.executable, "-m", "trajorg_rllib"], [other]]
+    commands = [[sys.executable, "-m", "trajorg_rllib"], [str(Path(other).absolute())]]
     _, *timed = ([measure(command) for command in commands] for _ in range(int(rounds) + 1))
     for column, name in enumerate(("clock", "CPU")):
         ours, theirs = ([pair[side][column] for pair in timed] for side in (0, 1))

@@ -69,6 +69,7 @@ def test_a_mean_change_is_tested_as_by_scipy_unless_it_has_no_scatter():
     differences = np.random.default_rng(0).normal(1, 1, 5)
     assert mean_change_p(differences) == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
     assert mean_change_p(np.full(3, 0.01)) == 0.25 and mean_change_p(np.zeros(3)) == 1
+    assert np.isnan(mean_change_p(np.array([20.0, 22.0])))
 
 
 def test_a_change_that_moves_only_some_ways_of_training_is_found_there():

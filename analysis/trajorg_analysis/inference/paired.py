@@ -48,7 +48,7 @@ def paired_effect(
 
 
 def mean_change_p(differences: Floats) -> float:
-    """Student's two-sided test of one difference for each run. NaN for a single run.
+    """Student's two-sided test of one difference for each run. NaN for fewer than three.
 
     Ranks would need a dozen runs to show anything among many measures. Only where all runs move
     by the same amount, as they can by chance in a coarse measure, are their signs counted.
@@ -56,7 +56,7 @@ def mean_change_p(differences: Floats) -> float:
     from scipy.special import stdtr
 
     runs = len(differences)
-    if runs < 2:
+    if runs < 3:
         return np.nan
     if np.ptp(differences) == 0:
         return signed_rank_p(differences)

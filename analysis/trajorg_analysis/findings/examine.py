@@ -43,7 +43,9 @@ def examine(sources: Sources) -> Analysis:
         table = table.drop(columns="analysis", errors="ignore")
 
     results = [name for scene in sources.scenes for name in traits_of(scene.system).compared]
-    compared = list(dict.fromkeys(names + [name for name in results if name in table]))
+    # A user's condition may be called `reward` too.
+    results = [name for name in results if name in table and name not in conditions]
+    compared = list(dict.fromkeys(names + results))
     comparisons = compare_conditions(kept, equalised, asked, conditions, compared, settings.seed)
     flocks = [run for run in map(sources.run, table.index) if run and run.kind == "flock"]
     cross_play, cross_play_notes = examine_cross_play(sources, table)

@@ -50,7 +50,8 @@ def examine_groups(
         paper_cluster=clustering.paper_labels,
         clear=np.isin(labels, clustering.clear_clusters) & (clustering.groups != OUTLIER),
     )
-    clusters = [_describe(n, sources, table, clustering) for n in range(1, clustering.k + 1)]
+    measured = table.drop(columns=conditions)
+    clusters = [_describe(n, sources, measured, clustering) for n in range(1, clustering.k + 1)]
     grouped = table[labels != OUTLIER]
     shares = {key: cluster_shares(grouped[key], grouped["cluster"]) for key in conditions}
     return Finding(

@@ -92,6 +92,8 @@ def test_a_changed_test_is_the_policy_played_in_the_changed_arena(
     assert row[results].tolist() == by_hand.loc[0, results].tolist()
     assert (row["trained_run"], row["trained.arena.mode"]) == ("mode=mixed,run=1", "mixed")
 
+    assert analysis.changes.measures[3:] == ["targets", "exit_rate", "capture_asymmetry", "reward"]
+
     # The trained values are measured by the analysis's own settings.
     stored = measure(capture_study, cell_size=0.25).set_index("run")["coverage"]
     beside = findings(tmp_path / "out", cell_size=0.25).changes.trained["coverage"]

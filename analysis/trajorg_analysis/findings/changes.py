@@ -12,6 +12,7 @@ from trajorg_analysis.inference.conditions import LEVEL
 from trajorg_analysis.inference.intervals import holm, mean_interval
 from trajorg_analysis.inference.paired import mean_change_p, without_rounding
 from trajorg_analysis.measuring.table import measure_sources
+from trajorg_analysis.settings.analysis import PAPER_INDICES
 from trajorg_analysis.sources.opening import Sources
 from trajorg_analysis.sources.study_scenes import RunSamples, as_cell
 from trajorg_analysis.studies.evaluations import Origin, as_trained, origin_of, settings_text
@@ -69,6 +70,7 @@ def examine_changes(sources: Sources, kept: pd.DataFrame, measures: list[str]) -
             origins[row] = origin
     if not origins:
         return None
+    measures = list(dict.fromkeys(measures + _metrics(sources, kept.loc[list(origins)])))
     keys = list(dict.fromkeys(key for origin in origins.values() for key in origin.changes))
     trained_values: dict[str, dict[str, Any]] = {}  # two evaluations may change different keys
     for row, origin in origins.items():
@@ -89,6 +91,15 @@ def examine_changes(sources: Sources, kept: pd.DataFrame, measures: list[str]) -
         trained[key] = [as_cell(trained_values[name].get(key)) for name in trained.index]
     measures = [name for name in measures if tested[name].notna().any()]
     return Changes(keys, measures, tested, trained, compare_changes(tested, trained, measures))
+
+
+def _metrics(sources: Sources, rows: pd.DataFrame) -> list[str]:
+    """All that the tests gave, but for the indices and the values of numbered agents."""
+    names = dict.fromkeys(
+        name for run in map(sources.run, rows.index) if run for name in run.metrics
+    )
+    of_all = [name for name in names if not name.rpartition("_")[2].isdecimal()]
+    return [name for name in of_all if name in rows and name not in PAPER_INDICES]
 
 
 def _measure_as_trained(sources: Sources, rows: pd.Index) -> pd.DataFrame:

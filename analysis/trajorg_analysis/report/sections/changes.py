@@ -19,7 +19,7 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
     if analysis.changes is None:
         return []
     text = (
-        "Each trained run is compared with itself as it was trained, by a signed-rank test with "
+        "Each trained run is compared with itself as it was trained, by a paired t-test with "
         "Holm's correction."
     )
     table = Table(_readable(analysis.changes.table), CHANGES_FILE)
@@ -46,9 +46,10 @@ def change_pictures(analysis: Analysis, gallery: Gallery, part: slice) -> list[P
 
 def _readable(table: pd.DataFrame) -> pd.DataFrame:
     verdicts = table["differs"].map({True: "differs", False: "no difference shown"})
-    return pd.DataFrame(
+    readable = pd.DataFrame(
         {
             "change": table["change"],
+            "trained with": table["trained_with"],
             "measure": table["measure"].map(spoken),
             "verdict": verdicts.fillna(TOO_FEW),
             "runs": table["runs"],
@@ -59,4 +60,7 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
             ],
             "corrected p": table["p_value"],
         }
+    )
+    return (
+        readable if (table["trained_with"] != "").any() else readable.drop(columns="trained with")
     )

@@ -90,4 +90,7 @@ def tracks_key(analysis: Analysis) -> str:
     key = "Tracks start at the dots. The first member is blue, and the last is orange."
     if any(scene.system == "capture" for scene in analysis.sources.scenes):
         key += " Grey dots are the targets of the episodes shown."
+    scenes = analysis.sources.whole_scenes
+    if any(sample.repairs for scene in scenes for sample in scene.samples):
+        key += " Red crosses mark points that were repaired or left out."
     return key

@@ -4,12 +4,13 @@
 
 const PAGE_ROWS = 25;
 const PRINTED_ROWS = 400;
+const LONG_CELL = 24; // letters; a longer cell may break anywhere
 const REACH = 24; // pixels within which a point is picked
 
 function make(tag, text, className) {
   const element = document.createElement(tag);
-  // A run's long name may break into lines after its commas.
-  for (const part of text?.split(/(?<=,)(?=[^\s\d])/) ?? []) element.append(part, document.createElement("wbr"));
+  // A run's long name may break into lines after its commas, dots and underscores.
+  for (const part of text?.split(/(?<=[,._])(?=[A-Za-z])/) ?? []) element.append(part, document.createElement("wbr"));
   if (className) element.className = className;
   return element;
 }
@@ -184,7 +185,7 @@ function exploreTable(data) {
       const cell = Object.assign(make("th"), { scope: "col" });
       if (column === sorted.column) cell.ariaSort = sorted.sign > 0 ? "ascending" : "descending";
       // A button is not repeated with the heading on each printed page.
-      cell.append(printing ? data.columns[column] : button(data.columns[column], () => sortBy(column)));
+      cell.append(printing ? make("span", data.columns[column]) : button(data.columns[column], () => sortBy(column)));
       head.append(cell);
     }
     const tests = filter.value.toLowerCase().split(/\s+/).filter(Boolean).map((word) => matcher(data, word));
@@ -193,7 +194,8 @@ function exploreTable(data) {
       const line = make("tr");
       line.insertCell().append(button(data.values[0][row], () => toggle(line, row)));
       for (const column of columns.slice(1)) {
-        line.appendChild(make("td", shown(data.values[column][row]))).dataset.label = data.columns[column];
+        const text = shown(data.values[column][row]);
+        line.appendChild(make("td", text, text.length > LONG_CELL ? "long" : "")).dataset.label = data.columns[column];
       }
       return line;
     });

@@ -4,7 +4,7 @@ from trajorg_analysis.findings.results import Finding
 from trajorg_analysis.inference.dependence import Dependence
 from trajorg_analysis.report.blocks import Claim
 from trajorg_analysis.report.words.numbers import amount, p_text
-from trajorg_analysis.wording import counted
+from trajorg_analysis.wording import counted, listed
 
 VERDICTS = {True: "dependent", False: "no dependence shown", None: "too little to tell"}
 
@@ -20,6 +20,17 @@ def dependence_claim(finding: Finding) -> Claim:
         )
     else:
         sentence = "No dependence between the members was shown."
+    levels = [
+        f"{condition} = {level}"
+        for condition, tests in finding.dependence_by_level.items()
+        for level, own in tests.items()
+        if own.dependent
+    ]
+    if levels and not test.dependent:
+        sentence = (
+            f"Dependence between the members was shown for {listed(levels)}, but not over all "
+            f"{finding.noun}s. It is no proof that one responds to the other."
+        )
     return Claim(sentence, _support(test, finding.noun), "dependence")
 
 

@@ -148,7 +148,7 @@ def _tests(analysis: Analysis) -> Iterator[str]:
         yield (
             f"The trained agents were tested again with other values of "
             f"{listed(analysis.changes.keys)}, and each run was compared with itself as trained, "
-            "by signed-rank tests with Holm's correction."
+            "by paired t-tests with Holm's correction."
         )
     if analysis.cross_play:
         yield (

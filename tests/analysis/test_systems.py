@@ -115,6 +115,12 @@ def test_settings_that_differ_between_studies_become_columns_and_lists_become_te
     assert analysis.sources.scenes[0].region.bounds == (0.2, 0.05, 0.7, 1)
 
 
+def test_an_own_arenas_metrics_are_compared_but_not_its_bookkeeping(tmp_path):
+    metrics = dict.fromkeys(["caught", "reward", "reward_prey", "env_steps", "overlap"], 1.0)
+    run = stored(tmp_path / "run", {"system": "lab:Own"}, {}, metrics)
+    assert open_sources(Study("study", [run])).compared == ["caught", "reward"]
+
+
 def test_runs_without_positions_keep_their_results(tmp_path):
     runs = [stored(tmp_path / "run", {"system": "pettingzoo"}, {}, {"reward": -3.0})]
     analysis = examine(open_sources(Study("study", runs)))

@@ -72,6 +72,10 @@ class Job:
     def set_state(self, state: dict[str, Any]) -> None:
         """Go on from `get_state`."""
 
+    def acts_unlike_format_1(self) -> bool:
+        """Whether the same settings meant another training in studies of format 1."""
+        return False
+
     def finish(self) -> Outcome:
         """Play the test episodes."""
         raise NotImplementedError

@@ -132,7 +132,7 @@ class TrainingJob(Job):
         for name in NETWORK_SETTINGS[self.section]:
             needs[f"{self.section}.{name}"] = policy[0].about.get(name), own[name]
         _refuse_unless(needs)
-        if policy[0].about.get("format") == 1 and self._acts_unlike_format_1():
+        if policy[0].about.get("format") == 1 and self.acts_unlike_format_1():
             raise InputError("those networks were trained to act between -1 and 1")
         sources: dict[str, Any] = {}
         members = policy.members_for(self.one_arena.roster)
@@ -150,7 +150,7 @@ class TrainingJob(Job):
 
     def set_state(self, state: dict[str, Any]) -> None:
         if "tally" in state:
-            if self._acts_unlike_format_1():
+            if self.acts_unlike_format_1():
                 return  # those weights would now mean other actions, so the run begins anew
             state = _from_format_1(state)
         if "algorithm" not in vars(self):  # the starting weights are not needed again
@@ -158,7 +158,7 @@ class TrainingJob(Job):
         self.algorithm.set_state(state["algorithm"])
         self.history = deepcopy(state["history"])
 
-    def _acts_unlike_format_1(self) -> bool:
+    def acts_unlike_format_1(self) -> bool:
         """There, PPO's mean action lay in [-1, 1] whatever the action space was."""
         space = self.one_arena.roster[0].action_space
         is_unit_range = isinstance(space, Box) and [*space.low, *space.high] == [-1, 1]

@@ -17,7 +17,6 @@ from trajorg_analysis.inference.confounds import common_footings
 from trajorg_analysis.measuring.table import measure_equalised, measure_sources
 from trajorg_analysis.sources.opening import Sources
 from trajorg_analysis.systems.flock_variants import gather_variants
-from trajorg_analysis.systems.known import traits_of
 from trajorg_analysis.wording import listed
 
 
@@ -42,9 +41,8 @@ def examine(sources: Sources) -> Analysis:
     if len(findings) < 2:
         table = table.drop(columns="analysis", errors="ignore")
 
-    results = [name for scene in sources.scenes for name in traits_of(scene.system).compared]
     # A user's condition may be called `reward` too.
-    results = [name for name in results if name in table and name not in conditions]
+    results = [name for name in sources.compared if name in table and name not in conditions]
     compared = list(dict.fromkeys(names + results))
     comparisons = compare_conditions(kept, equalised, asked, conditions, compared, settings.seed)
     flocks = [run for run in map(sources.run, table.index) if run and run.kind == "flock"]

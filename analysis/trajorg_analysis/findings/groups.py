@@ -18,7 +18,6 @@ from trajorg_analysis.inference.intervals import holm
 from trajorg_analysis.inference.phases import MAX_LEVELS, cluster_shares
 from trajorg_analysis.measuring.table import measure_again
 from trajorg_analysis.sources.opening import Sources
-from trajorg_analysis.systems.known import traits_of
 
 MAX_REVISITED = 200  # samples that are read again for a test; a random share stands in for more
 OTHER_SCALES = (0.5, 2.0)  # factors on the cell size and the overlap radius
@@ -72,8 +71,7 @@ def _describe(
     is_member = clustering.labels == number
     own, points = table[is_member], clustering.points[is_member]
     nearest = np.square(points - points.mean(axis=0)).sum(axis=1).round(9).argmin()
-    results = [name for scene in sources.scenes for name in traits_of(scene.system).compared]
-    shown = dict.fromkeys([*clustering.columns, *results, "capture_asymmetry", "duration"])
+    shown = dict.fromkeys([*clustering.columns, *sources.compared, "capture_asymmetry", "duration"])
     means = own.filter(shown).select_dtypes("number").mean().dropna()
     names = own.reindex(columns=["strategy"])["strategy"].value_counts()
     return Cluster(

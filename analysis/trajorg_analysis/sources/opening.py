@@ -18,6 +18,7 @@ from trajorg_analysis.studies.merge import merge_studies
 from trajorg_analysis.studies.record_format import STUDY_FILE
 from trajorg_analysis.studies.store import read_study
 from trajorg_analysis.studies.stored import StoredRun, Study
+from trajorg_analysis.systems.known import traits_of
 from trajorg_analysis.wording import listed
 
 Source = str | PathLike[str] | Study | Scene
@@ -38,6 +39,15 @@ class Sources:
     def places(self) -> list[tuple[Scene, int]]:
         """For each row, its scene and its number there."""
         return [(scene, number) for scene in self.scenes for number in range(len(scene.samples))]
+
+    @cached_property
+    def compared(self) -> list[str]:
+        """The runs' results that stand beside their indices."""
+        names: list[str] = []
+        for scene in self.scenes:
+            if isinstance(scene.samples, RunSamples):
+                names += traits_of(scene.system).main_results(scene.samples.runs[0])
+        return list(dict.fromkeys(names))
 
     def sample(self, row: int) -> Sample:
         """With its region. A run is read from its files each time."""

@@ -12,7 +12,6 @@ from trajorg_analysis.report.gallery import Gallery
 from trajorg_analysis.report.links import CROSS_PLAY_FILE
 from trajorg_analysis.report.words.cross_play import MAX_TOLD, by_interest
 from trajorg_analysis.report.words.numbers import capital, digits, p_text, spoken
-from trajorg_analysis.systems.known import traits_of
 
 MAX_DRAWN = 12  # matrices, with those in the answer
 MAX_UNFOLDED = 6  # sentences
@@ -47,9 +46,7 @@ def _support(point: CrossPlay) -> str:
 
 def _losses(analysis: Analysis, point: CrossPlay) -> pd.DataFrame:
     shown = ["reward", *analysis.sources.settings.index_names]
-    shown += [
-        name for scene in analysis.sources.scenes for name in traits_of(scene.system).compared
-    ]
+    shown += analysis.sources.compared
     losses = point.losses
     losses = losses[losses["measure"].isin(shown)]
     intervals = [f"{digits(row.low, 2)} to {digits(row.high, 2)}" for row in losses.itertuples()]

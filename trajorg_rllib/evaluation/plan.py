@@ -1,5 +1,6 @@
 """List the tests of an evaluation, and refuse those that a policy cannot take."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.settings.analysis import AnalysisSettings
+from trajorg_analysis.settings.overrides import split_overrides
 from trajorg_analysis.sources.opening import open_sources
 from trajorg_analysis.studies.evaluations import (
     ORIGIN_TAG,
@@ -33,6 +35,7 @@ from trajorg_rllib.study.trained import (
     tests_policies,
 )
 
+KNOWN_ENVS = re.compile(r"(mpe2|pettingzoo\.\w+)\.\w+_v\d+:parallel_env")
 STUDY_KEY = "study"  # stands among the swept values if there are several unlike studies
 
 
@@ -66,6 +69,7 @@ def plan_evaluation(folders: Sequence[str | PathLike[str]], overrides: list[str]
     fixed: dict[str, Any] = {}
     for study, label in zip(sources.studies, _labels(sources.studies), strict=True):
         for runs in by_point(filter(has_policy, study.runs)):
+            _refuse_unnamed_env(system_name, runs[0], overrides)
             config, changes = read_changes(system_name, sections_of(runs[0]), overrides)
             if len(retests) + len(runs) * len(changes) > MAX_RUNS:
                 raise InputError(
@@ -93,6 +97,19 @@ def _system_of(studies: list[Study]) -> str:
     if not tests_policies(find_system(name)):
         raise InputError(f"{name} has a job of its own, which cannot test a stored policy")
     return name
+
+
+def _refuse_unnamed_env(system_name: str, run: StoredRun, overrides: list[str]) -> None:
+    """A folder names both the env's function and its arguments, so it could run anything."""
+    if system_name.lower() != "pettingzoo":
+        return
+    env = str(sections_of(run).get("arena", {}).get("env"))
+    is_named = any(key.lower() == "arena.env" for key, _ in split_overrides(overrides))
+    if not is_named and not KNOWN_ENVS.fullmatch(env):
+        raise InputError(
+            f"the study's env is {env}, which is only called if you name it yourself. If you"
+            f" trust it, add arena.env={env}"
+        )
 
 
 def _labels(studies: list[Study]) -> list[dict[str, str]]:

@@ -52,7 +52,7 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
         found.append(Cards(cluster_cards(analysis, gallery, number, finding, len(beside)) + beside))
     found += [Cards(matrices)] if matrices else []
 
-    if (cards or findings) and not is_all_flock(analysis):
+    if analysis.findings and (cards or findings) and not is_all_flock(analysis):
         found.append(Text(tracks_key(analysis), "aside"))
     if len(gallery.findings) < len(analysis.findings):
         text = f"The first {len(gallery.findings)} of {len(analysis.findings)} sets have figures."
@@ -63,9 +63,11 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
 
 
 def _asked_cards(analysis: Analysis, gallery: Gallery) -> list[Card]:
-    """The strongest comparison that was asked for, and a sample of each of its levels."""
+    """The strongest comparison, if it was asked for or there are no tracks to show instead."""
     condition, rows = next(iter(ranked_conditions(analysis).items()), ("", None))
-    if rows is None or not rows["asked"].iloc[0] or has_repeated_runs(analysis):
+    if rows is None or has_repeated_runs(analysis):
+        return []
+    if analysis.findings and not rows["asked"].iloc[0]:
         return []
     measure = rows["index"].iloc[0]
     pictures = measure_picture(analysis, gallery, "comparison", condition, measure)

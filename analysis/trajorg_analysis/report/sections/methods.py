@@ -10,6 +10,8 @@ from trajorg_analysis.settings.analysis import AnalysisSettings
 
 
 def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
+    if analysis.table.empty:
+        return []
     settings = Table(_settings_table(analysis.sources.settings))
     return [
         Folded("Every setting of the analysis, and whose value it is", [settings]),

@@ -3,6 +3,7 @@
 from trajorg_analysis.findings.cross_play import CrossPlay
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.report.blocks import Claim
+from trajorg_analysis.wording import listed
 
 MAX_TOLD = 2  # points of the sweep, in the answer
 
@@ -20,10 +21,10 @@ def cross_play_claims(analysis: Analysis) -> list[Claim]:
     if others := points[MAX_TOLD:]:
         verdicts = [each.conventions for each in others]
         counts = {
-            "show conventions": verdicts.count(True),
-            "show none": verdicts.count(False),
-            "have too few runs to tell": verdicts.count(None),
+            "shown": verdicts.count(True),
+            "not shown": verdicts.count(False),
+            "untested, for want of runs,": verdicts.count(None),
         }
-        parts = [f"{what} ({count})" for what, count in counts.items() if count]
-        claims.append(Claim(f"The other points of the sweep {' or '.join(parts)}."))
+        parts = listed(f"{what} at {count}" for what, count in counts.items() if count)
+        claims.append(Claim(f"Of the sweep's other points, conventions were {parts}."))
     return claims

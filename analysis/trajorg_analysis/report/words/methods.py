@@ -7,7 +7,7 @@ from trajorg_analysis.clusters.groups import MIN_SAMPLES, VALLEY_LEVEL
 from trajorg_analysis.data.columns import TRAINED_RUN, is_kept
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.findings.results import Analysis
-from trajorg_analysis.inference.conditions import LEVEL
+from trajorg_analysis.inference.conditions import LEVEL, MAX_PERMUTED
 from trajorg_analysis.report.words.cautions import repaired_samples
 from trajorg_analysis.report.words.flock import FORMED
 from trajorg_analysis.report.words.numbers import digits, some_of, spoken
@@ -33,7 +33,8 @@ def methods_paragraph(analysis: Analysis) -> str:
 
 
 def references(analysis: Analysis) -> list[str]:
-    return [PAPER, FLOCK_SLIDES] if analysis.variants else [PAPER]
+    cited = [PAPER] if analysis.findings else []
+    return [*cited, FLOCK_SLIDES] if analysis.variants else cited
 
 
 def describe_region(region: Region, unit: str = "") -> str:
@@ -78,7 +79,7 @@ def _training(analysis: Analysis) -> Iterator[str]:
             "enough to judge passed."
         )
     if analysis.variants:
-        yield FORMED.replace("counts", "counted").replace("ends", "ended")
+        yield f"The flock follows Turley. {FORMED}"
 
 
 def _preparation(analysis: Analysis) -> Iterator[str]:
@@ -161,9 +162,12 @@ def _tests(analysis: Analysis) -> Iterator[str]:
         effects = listed(analysis.comparisons["effect_size"].unique())
         yield (
             f"The effect of {conditions} was tested by two-sided rank permutation tests at the "
-            f"{LEVEL:.0%} level with Holm's correction, and its size is given as {effects}; "
-            "differences of medians have 95% bootstrap intervals."
+            f"{LEVEL:.0%} level with Holm's correction, and its size is given as {effects}."
         )
+        if len(analysis.table) > MAX_PERMUTED:
+            yield f"Above {MAX_PERMUTED} samples, the permutations were approximated as normal."
+        if "Cliff's delta" in effects:
+            yield "Differences of medians have 95% bootstrap intervals."
         if analysis.footings:
             yield (
                 "Since the recordings differed in length or sampling, they were measured for this "

@@ -90,6 +90,7 @@ def test_an_interrupted_lone_run_ends_like_a_trial_left_alone(study, tmp_path):
     np.testing.assert_equal(contents(out), {name: contents(study)[name]})
 
 
+@pytest.mark.long
 def test_a_moved_study_grows(study, tmp_path):
     moved = shutil.copytree(study, tmp_path / "moved 100% here")
     before = {run.id for run in read_study(moved).runs}
@@ -116,6 +117,7 @@ def test_a_change_that_would_mix_unlike_runs_is_refused(study, change, message):
     assert (study / "config.yaml").read_text() == before
 
 
+@pytest.mark.long
 def test_training_that_turns_nan_fails_with_that_cause(ray_started, tmp_path):
     result = run_study("capture", tmp_path, ["ppo.episodes=500", "ppo.lr=1e30"])
     assert "turned NaN" in result.failures["run=0"]

@@ -122,6 +122,7 @@ def test_a_study_of_a_newer_format_is_refused(tmp_path):
         run_study(QUICK, tmp_path)
 
 
+@pytest.mark.long
 def test_an_outage_of_the_mlflow_server_loses_no_finished_run(tmp_path, monkeypatch):
     monkeypatch.setattr(recorder, "RETRY_SECONDS", 0.1)
     for name, value in QUIET.items():
@@ -171,6 +172,7 @@ def test_a_process_that_dies_between_two_runs_is_replaced(ray_started, tmp_path)
     assert len(ids(tmp_path)) == 3
 
 
+@pytest.mark.long
 def test_a_lone_run_goes_on_after_a_death_and_gives_up_after_the_last(tmp_path, monkeypatch):
     monkeypatch.setattr(lone_run, "RETRIES", 1)
     Storage(str(tmp_path)).create()
@@ -190,7 +192,7 @@ def test_a_lone_run_goes_on_after_a_death_and_gives_up_after_the_last(tmp_path, 
     ("number", "whole_group", "seeds"),
     [
         (signal.SIGTERM, True, 20_000),  # as Slurm ends a job, here of the most runs that we allow
-        (signal.SIGHUP, False, 1),
+        pytest.param(signal.SIGHUP, False, 1, marks=pytest.mark.long),
         pytest.param(signal.SIGINT, True, 2, marks=pytest.mark.long),
         pytest.param(signal.SIGTERM, False, 2, marks=pytest.mark.long),
         pytest.param(signal.SIGHUP, True, 2, marks=pytest.mark.long),

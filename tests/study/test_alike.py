@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from study_tools import QUICK, ids
+from study_tools import QUICK, client_of, ids
+from toy_system import ToyJob
 from trajorg_analysis import InputError, read_study
 from trajorg_analysis.studies.merge import differing_settings, merge_studies
 from trajorg_rllib import run_study
@@ -118,6 +119,18 @@ def test_a_setting_that_is_newer_than_a_study_was_at_its_default(tmp_path):
             run_study(QUICK, tmp_path, [change])
     run_study(QUICK, tmp_path, ["seeds=2"])
     assert len(ids(tmp_path)) == 2
+
+
+def test_a_study_that_the_first_release_trained_otherwise_opens_but_does_not_grow(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(ToyJob, "acts_unlike_format_1", lambda self: True)
+    run_study(QUICK, tmp_path)
+    run_study(QUICK, tmp_path, ["seeds=2"])
+    client_of(tmp_path).set_tag(ids(tmp_path)["run=0"], "trajorg.format", "1")
+    run_study(QUICK, tmp_path, ["seeds=2"])
+    with pytest.raises(InputError, match="actions from -1 to 1"):
+        run_study(QUICK, tmp_path, ["seeds=3"])
 
 
 def test_settings_that_differ_are_given_typed_and_with_their_defaults(tmp_path):

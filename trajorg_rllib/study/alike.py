@@ -1,7 +1,7 @@
 """Refuse a config whose runs would be unlike those that a study already has."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.settings.declare import section_of
 from trajorg_analysis.settings.overrides import flattened
+from trajorg_analysis.studies.record_format import FORMAT_TAG
 from trajorg_analysis.studies.stored import DELETED, StoredRun
 from trajorg_rllib.study.config import Config, Run, point_label, point_seeds
 from trajorg_rllib.study.contents import WEIGHTS_KEYS, Contents
@@ -33,6 +34,7 @@ def refuse_unlike(
             raise InputError(
                 f"{key} is {before} in the study in {folder.path}, but {now} here. {ADVICE}"
             )
+    _refuse_if_format_1_trained_otherwise(config, folder, kept)
     wanted = {(key, name) for run in config.runs for key, name in contents.named(run).items()}
     weights = {key: name for key, name in config.fixed_settings().items() if key in WEIGHTS_KEYS}
     for run in kept:
@@ -91,6 +93,23 @@ def _defaults(model: type[BaseModel], given: Any, prefix: str) -> Iterator[tuple
             yield from _defaults(section, own, f"{prefix}{name}.")
         else:
             yield prefix + name, to_jsonable_python(value)
+
+
+def _refuse_if_format_1_trained_otherwise(
+    config: Config, folder: StudyFolder, kept: list[StoredRun]
+) -> None:
+    if not any(run.tags.get(FORMAT_TAG) == "1" for run in kept):
+        return
+    finished = {run.name for run in kept if run.finished}
+    for run in {id(r.settings): r for r in config.runs if r.name not in finished}.values():
+        settings = config.system.settings.model_validate(run.settings)
+        with closing(config.system.start(settings, run.seed, run.name)) as job:
+            if job.acts_unlike_format_1():
+                raise InputError(
+                    f"trajorg 0.1.0 trained the runs in {folder.path} with actions from -1 to 1,"
+                    f" and {run.system} is now trained over its whole action space. Unlike runs"
+                    " cannot share a study: give another --out. That study can still be analysed."
+                )
 
 
 def _changed_settings(config: Config, about: dict[str, Any]) -> Iterator[tuple[str, Any, Any]]:

@@ -27,7 +27,8 @@ def _samples(points: list[Run]) -> list[Run]:
     """Of a large sweep: the last point, whose values tend to be largest, and each value once."""
     if len(points) <= MOST_POINTS:
         return points
-    chosen, seen = [], set()
+    chosen = []
+    seen: set[tuple[str, str]] = set()
     for run in [points[-1], *points]:
         values = {(key, json.dumps(value)) for key, value in run.swept.items()}
         if not values <= seen:

@@ -31,6 +31,6 @@ if __name__ == "__main__":
     # Its default networks are the paper's: 64-64 with tanh, for actor and critic apart.
     model = PPO("MlpPolicy", make_vec_env(Drift, 32), n_steps=64, ent_coef=0.01, device="cpu")
     model.learn(2048)
-    start = time.perf_counter()
+    start = time.process_time()
     model.learn(STEPS)
-    print(STEPS / (time.perf_counter() - start) / 2)
+    print(STEPS / (time.process_time() - start) / 2)

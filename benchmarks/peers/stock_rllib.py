@@ -64,7 +64,7 @@ if __name__ == "__main__":
     with ray_session(cpus=1):
         # Without this, RLlib searches every gradient for NaNs twice.
         algorithm = config.framework(torch_skip_nan_gradients=True).build_algo()
-        before, start = steps_after_iteration(algorithm), time.perf_counter()
+        before, start = steps_after_iteration(algorithm), time.process_time()
         steps = [steps_after_iteration(algorithm) for _ in range(ITERATIONS)][-1] - before
-        print(steps / (time.perf_counter() - start))
+        print(steps / (time.process_time() - start))
         algorithm.stop()

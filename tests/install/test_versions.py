@@ -1,5 +1,6 @@
 """The declared ranges of versions are true."""
 
+import os
 import subprocess
 import sys
 import venv
@@ -44,6 +45,11 @@ def test_the_tests_pass_with_the_lowest_versions(tmp_path):
         "\n".join(map(str, [ROOT, ROOT / "analysis", *borrowed]))
     )
     (packages / "trajorg_presets").symlink_to(ROOT / "configs")
+    command = tmp_path / "bin/trajorg"
+    command.write_text(f"#!{python}\nfrom trajorg_rllib.cli import main\nmain()\n")
+    command.chmod(0o755)
     lowest = [f"{name}=={lowest_version(requirement)}" for name, requirement in DECLARED.items()]
     subprocess.run([python, "-m", "pip", "install", "--only-binary=:all:", *lowest], check=True)
-    subprocess.run([python, "-m", "pytest", "--quiet", "--tb=short"], cwd=ROOT, check=True)
+    # A borrowed package may announce a plug-in that its older version does not have.
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    subprocess.run([python, "-m", "pytest", "--tb=short"], cwd=ROOT, env=environment, check=True)

@@ -13,7 +13,7 @@ from trajorg_rllib.algorithms.dqn.networks import BEST_VALUES
 from trajorg_rllib.algorithms.rollout import Rollout
 from trajorg_rllib.policies.agent import AgentPolicy, describe_spaces, flat_layers, named_layers
 from trajorg_rllib.policies.policy import Policy
-from trajorg_rllib.policies.q_network import QPolicy, evaluate
+from trajorg_rllib.policies.q_network import Networks, QPolicy, evaluate
 
 
 def temperature(dqn: Any, done: int) -> float:
@@ -49,7 +49,8 @@ class FlockDQN(ArenaAlgorithm):
         played.
         """
         agents, size, like, _ = self.groups[module_id]
-        networks, gamma = self.learner.module[module_id].networks, self.config.gamma
+        networks: Networks = self.learner.module[module_id].networks
+        gamma = self.config.gamma
         acted, stays = rollout.acted[:, agents], rollout.stays[:, agents]
 
         # The best value of each next state (steps, agents, arenas, sides). Mostly that state is the

@@ -144,4 +144,5 @@ class FusedLearner(AutogradLearner):
         module = self.module[module_id]
         if not is_plain(module):
             return super().values(module_id, observations)
-        return mlp.predict(*module.network("critic"), observations)[:, 0]
+        critic, sizes, activation = module.network("critic")
+        return mlp.predict(critic, sizes, activation, observations)[:, 0]

@@ -27,7 +27,8 @@ def call(name, thing):
         for each in inspect.signature(thing).parameters.values()
         if each.name != "self" and not each.name.startswith("_")
     ]
-    return name + str(inspect.Signature(parameters))
+    # RLlib marks a default that changes nothing with an object of its own.
+    return name + re.sub(r"<ray\.[^>]*>", "...", str(inspect.Signature(parameters)))
 
 
 def is_ours(thing):

@@ -37,5 +37,6 @@ def test_the_python_of_the_analysis_page_finds_its_two_groups(tmp_path):
 
 def test_every_link_in_the_docs_leads_to_a_file():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text("utf-8")):
+        prose = re.sub(r"(`+).*?\1", "", page.read_text("utf-8"), flags=re.DOTALL)
+        for target in re.findall(r"\]\(([^)#]+)[^)]*\)", prose):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

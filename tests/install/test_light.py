@@ -39,6 +39,9 @@ def light_python(tmp_path_factory):
         for name in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
             if not (packages / name).exists():
                 (packages / name).symlink_to(distribution.locate_file(name))
+    own = packages / "trajorg-0.dist-info"  # the report names its version
+    own.mkdir()
+    (own / "METADATA").write_text("Name: trajorg\nVersion: 0\n")
     start = f"import sys; sys.path += {[str(ROOT / 'analysis'), str(packages)]}\n"
 
     def run(code, *arguments):

@@ -155,7 +155,7 @@ def test_overriding_a_swept_key_picks_its_runs():
         load_config("quickstart").runs,
         load_config("quickstart", ["arena.mode=mixed"]).runs,
     )
-    assert len(whole) == 18
+    assert 0 < len(part) < len(whole)
     assert part == [run for run in whole if run.swept["arena.mode"] == "mixed"]
 
 

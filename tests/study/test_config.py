@@ -34,6 +34,7 @@ def from_text(tmp_path, text, encoding="utf-8"):
         ("lr=0.1", "nearest valid one is ppo.lr"),
         ("sweep.arena.lenght=[1]", "sweep: unknown setting arena.lenght"),
         ("analysis.groups={layout: [[dual]]}", "analysis.groups: .* valid one is arena.layout"),
+        ("analysis.compare=[arena.mode]", "arena.mode is not a key that this config sweeps"),
         ("sweep.seed=[1, 2]", "seed cannot be swept"),
         ("sweep.arena.mode=mixed", "should be a list"),
         ("sweep.arena.targets=[1, 0]", "arena.targets: should be greater than or equal to 1"),

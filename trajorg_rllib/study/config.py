@@ -146,6 +146,7 @@ def _expand(system: System, given: dict[str, Any], grids: list[Grid]) -> Config:
 
     values = study.model_dump(mode="json")
     values["analysis"]["groups"] = _groups_by_declared_key(system, values["analysis"]["groups"])
+    _refuse_constant_conditions(study.analysis.compare, grids)
     sections = {key: values[key] for key in system.settings.model_fields}
     points: dict[str, list[Run]] = {}  # by label, so that a value listed twice counts once
     for grid in grids:
@@ -185,6 +186,19 @@ def _groups_by_declared_key(system: System, groups: dict[str, Any]) -> dict[str,
         except InputError as error:
             raise InputError(f"analysis.groups: {error}") from None
     return declared
+
+
+def _refuse_constant_conditions(compared: list[str], grids: list[Grid]) -> None:
+    """Now, or the analysis would refuse them after all the training."""
+    swept = {key.lower() for grid in grids for key in grid}
+    for name in compared:
+        values = {repr(value) for grid in grids for value in grid.get(name.lower(), [])}
+        is_constant = len(grids) == 1 and len(values) == 1
+        if name.lower() not in swept or is_constant:
+            raise InputError(
+                f"analysis.compare: {name} is not a key that this config sweeps over two or more"
+                " values. For another column, use `trajorg analyse --compare`"
+            )
 
 
 def _validate_point(

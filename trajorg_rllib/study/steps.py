@@ -72,7 +72,9 @@ def carry_out(
         if not study.runs:
             return [f"Shard {shard} has no runs: the study has only {len(runs)}."], failures
         settings, notes = config.values["analysis"], []
-        if len(study.runs) > 1 and not (shard and shard.count > 1):  # a shard has too few of them
+        if shard and shard.count > 1:  # it has too few runs to compare or to cross-play
+            settings = settings | {"compare": []}
+        elif len(study.runs) > 1:
             notes = add_cross_play(study, record, as_settings(settings))
             study = read_study(folder.path, folder.tracking_uri)
         return analyse_and_record(study, record, settings) + notes, failures

@@ -8,7 +8,11 @@ import typer
 from trajorg_analysis.commands import options
 from trajorg_analysis.errors import InputError
 
-MEASURING_SETTINGS = {"indices", "cell_size", "overlap_radius", "link_distance", "touch_distance"}
+MEASURING_SETTINGS = {
+    *("indices", "cell_size", "overlap_radius", "link_distance", "touch_distance"),
+    *("plateau_window", "plateau_share", "plateau_tolerance", "plateau_min_episodes"),
+    "min_exit_rate",
+}
 
 
 @options.reads

@@ -11,6 +11,9 @@ import pytest
 from report import made_up
 from report.made_up import HOSTILE, QUICK
 from trajorg_analysis import analyse
+from trajorg_analysis.findings.examine import examine
+from trajorg_analysis.report.words.methods import methods_paragraph
+from trajorg_analysis.sources.opening import open_sources
 
 KINDS = ["capture", "flock", "dishes", "trackless", "shoals"]
 
@@ -103,6 +106,13 @@ def test_the_methods_have_this_analysis_s_values(reports):
         assert words in text
     assert "trained" not in text.partition("We used")[2]
     assert "12 of the 13 that were long enough" in text_of(reports("capture"), "methods")
+
+
+def test_the_methods_name_only_the_algorithm_that_trained(capture):
+    both = {"algorithm": "ppo", "ppo.episodes": "6000", "dqn.simulations": "10000"}
+    runs = [replace(run, params=run.params | both) for run in capture.runs[:2]]
+    text = methods_paragraph(examine(open_sources(replace(capture, runs=runs))))
+    assert "PPO for 6,000 episodes" in text and "DQN" not in text
 
 
 def test_a_study_with_nothing_left_says_why(capture, tmp_path):

@@ -61,7 +61,10 @@ def _training(analysis: Analysis) -> Iterator[str]:
     runs = [run for run in map(analysis.sources.run, analysis.table.index) if run]
     learners = [run for run in runs if run.settings.get("test.policy", "learned") == "learned"]
     for key, words in TRAININGS.items():
-        if lengths := sorted({run.settings.get(key) or 0 for run in learners} - {0}):
+        # An own arena's runs store the settings of both algorithms, and name the one that is used.
+        algorithm = key.partition(".")[0]
+        own = [run for run in learners if run.settings.get("algorithm", algorithm) == algorithm]
+        if lengths := sorted({run.settings.get(key) or 0 for run in own} - {0}):
             length = (
                 f"{lengths[0]:,}" if len(lengths) == 1 else f"{lengths[0]:,} to {lengths[-1]:,}"
             )

@@ -110,8 +110,8 @@ def test_with_numbas_jit_disabled_ours_compile_and_the_users_do_not(tmp_path):
     (tmp_path / "script.py").write_text(
         "import numba, numpy as np\n"
         "from trajorg_analysis.jit import kernel\n"
-        "from trajorg_rllib.dense.simd import multiply_add\n"
-        "ours = kernel(lambda x: multiply_add(np.zeros(3).sum() + x, 3, 1))\n"
+        "from trajorg_rllib.dense.simd import dot\n"
+        "ours = kernel(lambda x: dot(np.ones(3, np.float32), np.full(3, x, np.float32)) + 1)\n"
         "print(ours(2), type(numba.njit(lambda: 0)).__name__)\n"
     )
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}

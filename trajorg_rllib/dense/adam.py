@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from trajorg_analysis.jit import kernel
+from trajorg_rllib.dense.lanes import LANES, fused, lane_numbers, load_where, store_where, where
 from trajorg_rllib.dense.matrices import Floats
-from trajorg_rllib.dense.simd import dot, multiply_add
+from trajorg_rllib.dense.simd import dot
 
 BETAS = (0.9, 0.999)
 TINY = np.float32(1e-30)  # smaller moments become zero: denormal numbers are very slow
@@ -33,10 +34,20 @@ def adam_step(
     root_correction = math.sqrt(1 - BETAS[1] ** float(step))
     stride = np.float32(-rate * root_correction / (1 - BETAS[0] ** float(step)))
     floor = np.float32(epsilon * root_correction)
-    for n in range(weights.size):
-        slope = np.float32(factor) * gradient[n]
-        first = multiply_add(1 - BETAS[0], slope - mean[n], mean[n])
-        second = multiply_add(1 - BETAS[1], slope * slope - mean_square[n], mean_square[n])
-        mean[n] = np.float32(0) if abs(first) < TINY else first
-        mean_square[n] = np.float32(0) if second < TINY else second
-        weights[n] = multiply_add(stride, first / (np.sqrt(second) + floor), weights[n])
+
+    def move(at: int, count: int) -> None:
+        present = lane_numbers() < count
+        scaled = factor * load_where(gradient, at, present)
+        first, second = load_where(mean, at, present), load_where(mean_square, at, present)
+        first = fused(1 - BETAS[0], scaled - first, first)
+        second = fused(1 - BETAS[1], scaled * scaled - second, second)
+        store_where(mean, at, present, where(abs(first) < TINY, 0, first))
+        store_where(mean_square, at, present, where(second < TINY, 0, second))
+        direction = first / (math.sqrt(second) + floor)
+        moved = fused(stride, direction, load_where(weights, at, present))
+        store_where(weights, at, present, moved)
+
+    whole = weights.size - weights.size % LANES
+    for at in range(0, whole, LANES):
+        move(at, LANES)  # a constant, so the compiler drops the masks, which are slow with AVX2
+    move(whole, weights.size - whole)

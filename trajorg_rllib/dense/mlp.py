@@ -11,9 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.lanes import LANES, fused, load, store, where
+from trajorg_rllib.dense.lanes import (
+    LANES,
+    fused,
+    lane_numbers,
+    load,
+    load_where,
+    store,
+    store_where,
+    where,
+)
 from trajorg_rllib.dense.matrices import Floats, aligned, multiply, multiply_vector, transpose
-from trajorg_rllib.dense.simd import matrix_at, multiply_add
+from trajorg_rllib.dense.simd import matrix_at
 
 Sizes = NDArray[np.int64]
 TANH, RELU = 0, 1
@@ -39,16 +48,14 @@ def layers(flat: Any, sizes: Sequence[int] | Sizes) -> Iterator[tuple[Any, Any]]
 
 
 @kernel(forceinline=True)
-def tanh(x: np.float32) -> np.float32:
-    """A minimax rational fit, within 4e-7 of tanh everywhere. Unlike libm's, it vectorises."""
-    limit = np.float32(8)
-    x = limit if x > limit else x  # written so that NaN passes through
-    x = -limit if x < -limit else x
+def _tanh(x: Any) -> Any:
+    """Of a set of lanes: a minimax rational fit, within 4e-7 of tanh everywhere."""
+    x = max(-8, min(8, x))  # in this order, NaN passes through
     z = x * x
-    top = multiply_add(multiply_add(P4, z, P3), z, P2)
-    top = multiply_add(multiply_add(top, z, P1), z, 1.0)
-    bottom = multiply_add(multiply_add(Q4, z, Q3), z, Q2)
-    bottom = multiply_add(multiply_add(bottom, z, Q1), z, 1.0)
+    top = fused(fused(P4, z, P3), z, P2)
+    top = fused(fused(top, z, P1), z, 1)
+    bottom = fused(fused(Q4, z, Q3), z, Q2)
+    bottom = fused(fused(bottom, z, Q1), z, 1)
     return x * top / bottom
 
 
@@ -91,9 +98,13 @@ def _fill_layers(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: F
 
 @kernel(_nrt=False)
 def apply_tanh(matrix: Floats) -> None:
-    values = matrix_at(matrix, 0, 1, matrix.size)[0]
-    for n in range(values.size):
-        values[n] = tanh(values[n])
+    """In place, on a contiguous array of any size."""
+    whole = matrix.size - matrix.size % LANES
+    for at in range(0, whole, LANES):
+        store(matrix, at, _tanh(load(matrix, at)))
+    if whole < matrix.size:
+        rest = lane_numbers() < matrix.size - whole
+        store_where(matrix, whole, rest, _tanh(load_where(matrix, whole, rest)))
 
 
 @kernel(_nrt=False)

@@ -205,13 +205,3 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         _Vectors(builder, 1).call("llvm.prefetch.p0", ir.VoidType(), *arguments)
 
     return types.void(array, types.intp), generate
-
-
-@intrinsic
-def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """a * b + c in float32, as one instruction, without fast-math's freedom to reorder."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _Vectors(builder, 1).call("llvm.fmuladd.f32", _FLOAT, *values)
-
-    return types.float32(types.float32, types.float32, types.float32), generate

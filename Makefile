@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 OUT ?= out/quickstart
 BIN := .venv/bin
 INSTALLED := .venv/installed
@@ -28,16 +28,15 @@ check-wheel: $(INSTALLED)
 
 benchmark: $(INSTALLED)
 	$(PYTHON) -m venv .venv/rejax
-	.venv/rejax/bin/pip install --quiet rejax==0.1.3 gymnax==0.0.9 jax==0.10.2
+	.venv/rejax/bin/pip install --quiet rejax==0.1.3 gymnax==1.1.0 jax==0.11.2
 	$(BIN)/python benchmarks/headline.py .venv/rejax/bin/python
 
 benchmark-peers: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[peers]'
 	$(BIN)/python benchmarks/speed.py
 
-$(INSTALLED): pyproject.toml constraints.txt $(REQUIREMENTS)
-	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "trajorg needs Python 3.11 to 3.14: make PYTHON=python3.11")'
+$(INSTALLED): .python-version pyproject.toml constraints.txt $(REQUIREMENTS)
 	$(PYTHON) -m venv .venv
 	scripts/install-cpu-torch $(BIN)/python
-	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@

@@ -62,10 +62,12 @@ file_mounts:
 rsync_exclude: [__pycache__]
 
 setup_commands:
+  # fastcluster has no build for Python 3.14, so it is compiled.
   - >-
-    python3 -c 'import ensurepip' 2> /dev/null || { cloud-init status --wait;
-    sudo apt-get update -q && sudo apt-get install -qy -o DPkg::Lock::Timeout=300 python3-venv; }
-  - test -x ~/venv/bin/uv || { python3 -m venv ~/venv && ~/venv/bin/pip install -q uv==0.14.0; }
+    python3 -c 'import ensurepip' 2> /dev/null && command -v g++ || { cloud-init status --wait;
+    sudo apt-get update -q &&
+    sudo apt-get install -qy -o DPkg::Lock::Timeout=300 python3-venv python3-dev g++; }
+  - test -x ~/venv/bin/uv || { python3 -m venv ~/venv && ~/venv/bin/pip install -q uv==0.14.1; }
   # uv knows where torch's CPU build is. pip would fetch the CUDA build, of several GB.
   - >-
     cd ~/trajorg && rm -rf build && ~/venv/bin/uv pip install --python ~/venv --torch-backend cpu
@@ -76,7 +78,7 @@ setup_commands:
   - *storage
   - grep -q trajorg.env ~/.bashrc || echo 'source ~/trajorg.env' >> ~/.bashrc
 head_setup_commands:
-  - uv pip install --python ~/venv --constraint ~/trajorg/constraints.txt boto3==1.45.11
+  - uv pip install --python ~/venv --constraint ~/trajorg/constraints.txt boto3==1.45.15
 worker_setup_commands: []
 
 head_start_ray_commands:

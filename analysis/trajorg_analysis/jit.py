@@ -48,7 +48,7 @@ class _Kernel(_AlwaysCompiled):
     """A kernel as Python calls it."""
 
     @cached_property
-    def _subroutine(self) -> "_Subroutine":
+    def _subroutine(self) -> _Subroutine:
         options = self.targetoptions | {"no_cpython_wrapper": True}
         return _Subroutine(self.py_func, targetoptions=options, pipeline_class=_Translator)
 

@@ -55,7 +55,7 @@ class KernelCache(caching.NullCache):
             return None
         try:
             stored = pickle.loads(self._path(arguments, context.codegen()).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):  # absent, or torn by a power cut
+        except OSError, EOFError, pickle.UnpicklingError:  # absent, or torn by a power cut
             return None
         # Machine code needs only Numba's allocator, and not the compiler, which is slow to import.
         rtsys.initialize(context)

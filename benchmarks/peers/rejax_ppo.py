@@ -5,6 +5,7 @@ problem has 14 inputs and one action, and costs next to nothing.
 """
 
 import time
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -13,13 +14,18 @@ from rejax import PPO
 
 
 class Drift(environment.Environment):
-    def reset_env(self, key, params):
+    def reset(self, key, params):
         state = jax.random.normal(key, (14,))
         return state, (state, 0)
 
-    def step_env(self, key, state, action, params):
+    def step(self, key, state, action, params):
+        """The five values that rejax expects. gymnax's own `step` gives six."""
         moved, steps = state[0] + 0.05 * action, state[1] + 1
-        return moved, (moved, steps), -jnp.abs(moved[0]), steps == 100, {}
+        done = steps == 100
+        observation, state = jax.tree.map(
+            partial(jax.lax.select, done), self.reset(key, params), (moved, (moved, steps))
+        )
+        return observation, state, -jnp.abs(moved[0]), done, {}
 
     def action_space(self, params=None):
         return spaces.Box(-1, 1, (1,))

@@ -28,7 +28,7 @@ class Agent(NamedTuple):
         """The numbers in one action."""
         return self.action_space.shape[0] if isinstance(self.action_space, Box) else 1
 
-    def is_like(self, other: "Agent") -> bool:
+    def is_like(self, other: Agent) -> bool:
         """Whether one network can serve both."""
         return self.features == other.features and self.action_space == other.action_space
 
@@ -76,7 +76,7 @@ def declare_agents(
                 f"{name}'s action space should be Discrete(n), or a flat Box of real numbers with"
                 f" finite bounds, but is {chosen}"
             )
-    return list(map(Agent, names, observation_spaces, action_spaces))
+    return list(map(Agent, names, observation_spaces, action_spaces, strict=True))
 
 
 def action_layout(roster: Sequence[Agent]) -> tuple[tuple[int, ...], np.dtype[Any]]:

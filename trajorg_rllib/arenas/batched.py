@@ -1,7 +1,5 @@
 """The batched-arena protocol: many copies of one arena as a few arrays."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial

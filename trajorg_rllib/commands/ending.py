@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from trajorg_rllib.study.run import StudyResult
 
 
-def print_findings(make_study: Callable[[], "StudyResult"]) -> None:
+def print_findings(make_study: Callable[[], StudyResult]) -> None:
     """Make it, and say what was found. Failed runs give the exit status 1."""
     try:
         result = make_study()

@@ -23,7 +23,7 @@ class Moments:
     def empty(cls, features: int) -> Self:
         return cls(0, np.zeros(features), np.ones(features))
 
-    def including(self, rows: NDArray[Any]) -> "Moments":
+    def including(self, rows: NDArray[Any]) -> Moments:
         """With `rows` (n, features) taken in, by Chan's rule for pooling two sets."""
         count = self.count + len(rows)
         old_share, new_share = self.count / count, len(rows) / count

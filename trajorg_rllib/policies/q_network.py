@@ -31,7 +31,7 @@ class Networks(NamedTuple):
     symmetric: bool
 
     @classmethod
-    def described(cls, weights: Floats, sizes: Sizes, about: Mapping[str, Any]) -> "Networks":
+    def described(cls, weights: Floats, sizes: Sizes, about: Mapping[str, Any]) -> Networks:
         """`about` has `mirror` (None, or sensors and actions) and `symmetric`."""
         sensors, actions = about["mirror"] or (0, range(sizes[-1]))
         mirrored = np.array(actions, np.int64)

@@ -12,7 +12,7 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.plugins import checked_name
@@ -25,7 +25,7 @@ from trajorg_analysis.settings.overrides import (
     with_changes,
     with_value,
 )
-from trajorg_analysis.settings.validation import Model, SettingError, unknown, validate, worded
+from trajorg_analysis.settings.validation import SettingError, unknown, validate, worded
 from trajorg_rllib.study.grids import Grid, narrowed, path_of, read_grids
 from trajorg_rllib.study.presets import preset_names, preset_text
 from trajorg_rllib.study.system import BUILT_IN, System, find_system
@@ -190,18 +190,17 @@ def _groups_by_declared_key(system: System, groups: dict[str, Any]) -> dict[str,
 
 def _refuse_constant_conditions(compared: list[str], grids: list[Grid]) -> None:
     """Now, or the analysis would refuse them after all the training."""
-    swept = {key.lower() for grid in grids for key in grid}
     for name in compared:
         values = {repr(value) for grid in grids for value in grid.get(name.lower(), [])}
         is_constant = len(grids) == 1 and len(values) == 1
-        if name.lower() not in swept or is_constant:
+        if not values or is_constant:
             raise InputError(
                 f"analysis.compare: {name} is not a key that this config sweeps over two or more"
                 " values. For another column, use `trajorg analyse --compare`"
             )
 
 
-def _validate_point(
+def _validate_point[Model: BaseModel](
     model: type[Model], values: dict[str, Any], point: dict[str, Any], grid: Grid
 ) -> Model:
     """The settings at one `point` of `grid`. A list at the wrong depth gets advice."""

@@ -81,7 +81,7 @@ class Storage:
         try:
             with self._files.open_input_stream(self._path(run, kind)) as file:
                 packed = zlib.decompress(file.read())
-        except (FileNotFoundError, zlib.error):
+        except FileNotFoundError, zlib.error:
             return None
         return msgpack.unpackb(packed, ext_hook=_decode, strict_map_key=False)
 

@@ -1,7 +1,5 @@
 """Find out, before Ray starts, whether a run on an arena can be made."""
 
-from __future__ import annotations
-
 import os
 from itertools import pairwise
 from typing import TYPE_CHECKING

@@ -45,8 +45,9 @@ def play_tests(
         for name, total, count in zip(MEASURES, totals, counts, strict=True)
         if count
     }
+    course_tables = [_course_table(name, course) for name, course in courses.items()]
     return results, {
-        TIME_COURSE: pd.concat(map(_course_table, courses, courses.values()), ignore_index=True),
+        TIME_COURSE: pd.concat(course_tables, ignore_index=True),
         TRAJECTORIES: tested.trajectories,
         VIEW: _typical_view(tested.arena),
     }

@@ -38,7 +38,7 @@ class View:
     """A square of the world, y upwards. Points are in world units, and sizes in frame pixels."""
 
     def __init__(
-        self, centre: ArrayLike, half_width: float, background: "View | None" = None
+        self, centre: ArrayLike, half_width: float, background: View | None = None
     ) -> None:
         self.centre, self.half_width = np.asarray(centre, float), half_width
         self.pixels_per_unit = SIDE / (2 * half_width)
@@ -48,7 +48,7 @@ class View:
         )
         self._draw = ImageDraw.Draw(self.image)
 
-    def copy(self) -> "View":
+    def copy(self) -> View:
         return View(self.centre, self.half_width, self)
 
     def _pixels(self, points: ArrayLike) -> NDArray[np.float64]:

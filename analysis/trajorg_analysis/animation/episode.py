@@ -19,7 +19,7 @@ class Episode(NamedTuple):
     names: tuple[str, ...] = ()  # of the members; by default they are numbered
 
     @classmethod
-    def from_table(cls, number: int, table: pd.DataFrame, owner: str = "The table") -> "Episode":
+    def from_table(cls, number: int, table: pd.DataFrame, owner: str = "The table") -> Episode:
         """`table` is a run's trajectories."""
         episodes = table["episode"]
         if not (episodes == number).any():
@@ -38,7 +38,7 @@ class Episode(NamedTuple):
         return cls(number, t.to_numpy(float), values[..., :2], heading, names)
 
     @classmethod
-    def from_sample(cls, number: int, sample: Sample) -> "Episode":
+    def from_sample(cls, number: int, sample: Sample) -> Episode:
         """`number` counts the sample's episodes from 0. A member stays put in a short gap."""
         episodes = np.unique(np.concatenate([track.episode for track in sample.members]))
         if not 0 <= number < len(episodes):

@@ -120,7 +120,7 @@ class Clustering:
         has_slice = ((shares > 1 - WHOLE_SHARE) & (shares < WHOLE_SHARE)).any(axis="columns")
         return shares.index[has_whole & ~has_slice].tolist()
 
-    def confirmed_by(self, equalised: "Clustering") -> "Clustering":
+    def confirmed_by(self, equalised: Clustering) -> Clustering:
         """This, given the clustering of the same rows on a common footing.
 
         Groups that are still there are not confounded. Otherwise the others take their place.

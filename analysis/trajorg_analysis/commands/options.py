@@ -156,7 +156,7 @@ def with_flags(message: str, arguments: Collection[str] = Reading.__match_args__
     return re.sub(r"`(\w+)(?:=([^`]+))?`", flag, message)
 
 
-def open_sources(sources: list[str] | None, reading: Reading) -> list["Scene | Study | Path"]:
+def open_sources(sources: list[str] | None, reading: Reading) -> list[Scene | Study | Path]:
     """One scene of all files, studies, and the folders of earlier analyses."""
     from trajorg_analysis.studies.record_format import STUDY_FILE
 
@@ -202,7 +202,7 @@ def open_sources(sources: list[str] | None, reading: Reading) -> list["Scene | S
     return opened + [read_experiment(uri, reading.experiment or "", reading.filter) for uri in uris]
 
 
-def _read_files(files: list[Path], arguments: dict[str, Any]) -> "Scene":
+def _read_files(files: list[Path], arguments: dict[str, Any]) -> Scene:
     from trajorg_analysis.readers import read_scene
 
     scene = read_scene(files, **arguments)
@@ -217,7 +217,7 @@ def _read_files(files: list[Path], arguments: dict[str, Any]) -> "Scene":
     return replace(scene, notes=notes, left_out=left_out)
 
 
-def _repairs(sample: "Sample") -> str:
+def _repairs(sample: Sample) -> str:
     points: Counter[str] = Counter()
     for repair in sample.repairs:
         points[repair.what] += repair.count
@@ -235,7 +235,7 @@ def _echo(lines: list[str]) -> None:
         typer.echo(f"And {len(lines) - LINES_SHOWN:,} more like those.", err=True)
 
 
-def analysis_settings(overrides: list[str] | None, below: dict[str, Any]) -> "AnalysisSettings":
+def analysis_settings(overrides: list[str] | None, below: dict[str, Any]) -> AnalysisSettings:
     """`--set` on top of `below`. What neither names stays unset, for a study's own to fill."""
     from trajorg_analysis.settings.analysis import AnalysisSettings
     from trajorg_analysis.settings.overrides import parse_overrides

@@ -1,7 +1,5 @@
 """The space in which a sample moves, and its grid of cells."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from math import ceil

@@ -24,7 +24,7 @@ class Track:
     weights: Floats | None = None  # (points,): the time that each stands for; None if all equal
     name: str = ""  # if given, tracks of this name in a scene are one individual
 
-    def take(self, rows: Ints | Bools | slice) -> "Track":
+    def take(self, rows: Ints | Bools | slice) -> Track:
         """The same member, at those of its points."""
         weights = None if self.weights is None else self.weights[rows]
         return Track(self.episode[rows], self.t[rows], self.positions[rows], weights, self.name)

@@ -26,7 +26,7 @@ class Landmarks:
     exit: tuple[float, float, float] | None = None  # x, y and radius
 
     @classmethod
-    def of(cls, run: StoredRun | None) -> "Landmarks":
+    def of(cls, run: StoredRun | None) -> Landmarks:
         if run is None or run.settings.get("system") != "capture":
             return cls()
         targets = run.table(TARGETS) if run.has(TARGETS) else None

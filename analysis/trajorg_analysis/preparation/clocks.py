@@ -74,7 +74,7 @@ def episodes(members: Sequence[Track]) -> Iterator[list[slice]]:
     starts = np.array([track.episode.searchsorted(numbers, "left") for track in members])
     stops = np.array([track.episode.searchsorted(numbers, "right") for track in members])
     for first, last in zip(starts.T.tolist(), stops.T.tolist(), strict=True):
-        yield list(map(slice, first, last))
+        yield list(map(slice, first, last, strict=True))
 
 
 def usual_intervals(t: Floats) -> Floats:

@@ -184,7 +184,7 @@ def _sort_into_tracks(
         notes.insert(1, f"{counted(len(listed), 'individual')}; {extent}")
 
     starts = who.searchsorted(np.arange(len(listed) + 1))
-    own_rows = map(slice, starts[:-1].tolist(), starts[1:].tolist())
+    own_rows = map(slice, starts[:-1].tolist(), starts[1:].tolist(), strict=True)
     tracks = [Track(episode[own], t[own], positions[own]) for own in own_rows]
     return tracks, (listed - np.diff(starts)).tolist(), clashes.tolist()
 

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ from trajorg_analysis.readers.table import (
     table_from_xarray,
 )
 
-Source: TypeAlias = str | Path | pd.DataFrame | np.ndarray | Any  # the last is an xarray
-Sources: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
+type Source = str | Path | pd.DataFrame | np.ndarray | Any  # the last is an xarray
+type Sources = Source | Sequence[Source] | Mapping[str, Source]
 
 
 def is_path(source: object) -> TypeGuard[str | Path]:

@@ -1,7 +1,5 @@
 """What a page is made of. The macros of `blocks.html` render each by the name of its class."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -10,7 +10,6 @@ from trajorg_analysis.errors import InputError
 from trajorg_analysis.settings.declare import declarations
 from trajorg_analysis.settings.overrides import flattened, with_changes
 
-Model = TypeVar("Model", bound=BaseModel)
 NEAR = 0.8  # the least share of letters that a misspelt name has in common with the right one
 MAX_NAMES_SHOWN = 40
 
@@ -23,7 +22,7 @@ class SettingError(InputError):
         self.key = key
 
 
-def validate(model: type[Model], values: Any, prefix: str = "") -> Model:
+def validate[Model: BaseModel](model: type[Model], values: Any, prefix: str = "") -> Model:
     """`values` as a `model`, or an InputError that names the key (after `prefix`).
 
     Keys may be nested or dotted, and in any letter case.

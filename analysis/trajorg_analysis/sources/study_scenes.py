@@ -42,8 +42,8 @@ class RunSamples(Sequence[Sample]):
     @overload
     def __getitem__(self, number: int) -> Sample: ...
     @overload
-    def __getitem__(self, number: slice) -> "RunSamples": ...
-    def __getitem__(self, number: int | slice) -> "Sample | RunSamples":
+    def __getitem__(self, number: slice) -> RunSamples: ...
+    def __getitem__(self, number: int | slice) -> Sample | RunSamples:
         if isinstance(number, slice):
             return RunSamples(self.runs[number], self.conditions[number], self.origins[number])
         sample = sample_from_run(self.runs[number])

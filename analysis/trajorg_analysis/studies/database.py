@@ -27,7 +27,7 @@ def connect(database: Path, writing: bool = False) -> Iterator[sqlite3.Connectio
     """One transaction. It never makes a file, and opens a read-only one for reading."""
     if not database.is_file():
         raise InputError(f"There is no MLflow database at {database}.")
-    with closing(sqlite3.connect(database, BUSY_SECONDS)) as connection, connection:
+    with closing(sqlite3.connect(database, timeout=BUSY_SECONDS)) as connection, connection:
         connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
         yield connection
 

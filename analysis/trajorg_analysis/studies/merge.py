@@ -59,7 +59,7 @@ class _Value(NamedTuple):
     given: Any
     digest: str | None = None
 
-    def equals(self, other: "_Value") -> bool:
+    def equals(self, other: _Value) -> bool:
         if self.digest and other.digest:
             return self.digest == other.digest
         return self.given == other.given
@@ -86,7 +86,7 @@ class _Parts:
                 if digest:
                     self.swept_contents[key, str(given)] = digest
 
-    def fits(self, other: "_Parts", defaults: dict[str, Any]) -> bool:
+    def fits(self, other: _Parts, defaults: dict[str, Any]) -> bool:
         namesakes = [
             (self.runs[name], run) for name, run in other.runs.items() if name in self.runs
         ]
@@ -103,7 +103,7 @@ class _Parts:
                 return False
         return True
 
-    def add(self, other: "_Parts") -> None:
+    def add(self, other: _Parts) -> None:
         self.studies += other.studies
         self.design = self.design or other.design
         self.runs |= other.runs

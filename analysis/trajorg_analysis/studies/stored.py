@@ -1,7 +1,5 @@
 """A study and its runs, as they were read."""
 
-from __future__ import annotations
-
 import ast
 import json
 from collections import Counter
@@ -169,5 +167,5 @@ def _typed(text: str) -> Any:
     """MLflow keeps a param as the text that `str` makes of it."""
     try:
         return ast.literal_eval(text)
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+    except ValueError, TypeError, SyntaxError, MemoryError, RecursionError:
         return text

@@ -1,7 +1,5 @@
 """The capture arena: two self-propelled points that collect targets and exit."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trajorg_analysis.animation.arena import Targets, arena_frames
+from trajorg_analysis.animation.arena import TargetsAndExit, arena_frames
 from trajorg_analysis.animation.canvas import BLUE, GREEN, HEADER, INK, ORANGE, SIDE, WHITE, tint
 from trajorg_analysis.animation.episode import Episode
 from trajorg_analysis.animation.flock import camera_path, flock_frames, largest_cluster
@@ -44,7 +44,7 @@ def test_an_agent_points_along_its_heading(heading, ahead):
 def test_targets_vanish_when_captured_and_the_exit_has_its_size():
     times = [0.12, np.float32(0.15), 0.16, np.nan]  # the second is rounded up
     targets = pd.DataFrame({"x": [0.1, 0.2, 0.3, 0.4], "y": 0.7, "captor": [0, 1, 0, -1]})
-    scene = Targets(targets.assign(t=times), (0.3, 1.0), 0.1)
+    scene = TargetsAndExit(targets.assign(t=times), (0.3, 1.0), 0.1)
     frames = list(arena_frames(walk([0, 0]), [2, 3, 4, 10], "", SQUARE, scene))
     left = [[colour_at(frame, x, 0.7) == INK for x in targets.x] for frame in frames]
     assert left == [[1, 1, 1, 1], [0, 0, 1, 1], [0, 0, 0, 1], [0, 0, 0, 1]]

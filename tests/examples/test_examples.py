@@ -70,3 +70,10 @@ def test_the_analysis_of_arrays_finds_the_two_kinds_of_pair(monkeypatch):
     monkeypatch.setattr("sys.argv", ["analyse_arrays.py"])
     clustering = runpy.run_path(str(EXAMPLES / "analyse_arrays.py"))["clustering"]
     assert clustering.clear and clustering.labels.tolist() == [2, 1] * 15
+
+
+def test_keep_clear_charges_for_touching_and_for_turning():
+    env = FlockEnv({"agents": 3, "reward": "my_lab.clearance:keep_clear"})
+    env.reset(options={"positions": [(0, 0), (1, 0), (0, 900)], "headings": [0, 0, 0]})
+    _, rewards, *_ = env.step({"agent_0": 0, "agent_1": 0, "agent_2": 3})
+    assert list(rewards.values()) == [-1, -1, -0.1]

@@ -44,6 +44,15 @@ def test_the_reward_is_that_of_the_view_after_the_move():
     assert shared.rewards[:, 0] == pytest.approx([2 * earned / 3] * 3)
 
 
+def test_without_its_penalties_the_entropy_reward_is_the_entropy_alone():
+    places = [(0, 0), (1, 0), (0, -900)]
+    arena = arena_with(places, reward="entropy", pay_touching=True, turn_cost=0)
+    step(arena, [0, 0, 3])
+    shares = np.array([9, 1, 1, 29]) / 40  # a disc at distance 1 hides a quarter of the view
+    touching_one = -(shares * np.log2(shares)).sum() / 2
+    assert arena.rewards[:, 0] == pytest.approx([touching_one, touching_one, 0])
+
+
 def test_the_entropy_reward_by_hand():
     arena = arena_with([(0, 0), (12, 0), (0, 900), (1, 900), (0, -900)], reward="entropy")
     step(arena, [0, 0, 0, 0, 3])

@@ -181,3 +181,10 @@ def test_flock_env_trains_under_stock_dqn():
     assert result["env_runners"]["episode_len_mean"] == 10
     assert any((old != new).any() for old, new in zip(before, after, strict=True))
     stock.stop()
+
+
+def test_a_penalty_that_the_reward_does_not_use_is_pointed_out():
+    [note] = FLOCK.notes(FlockSettings(arena={"turn_cost": 0.3}))
+    assert note.startswith("arena.turn_cost is for the entropy reward")
+    assert not FLOCK.notes(FlockSettings(arena={"turn_cost": 0.3, "reward": "entropy"}))
+    assert not FLOCK.notes(FlockSettings())

@@ -10,7 +10,7 @@ from trajorg_rllib.algorithms.dqn.algorithm import temperature
 from trajorg_rllib.algorithms.dqn.networks import Q_SIDES, QNetworks
 from trajorg_rllib.algorithms.dqn.settings import DQNSettings
 from trajorg_rllib.policies.agent import named_layers
-from trajorg_rllib.policies.q_network import QPolicy, boltzmann, choose, evaluate
+from trajorg_rllib.policies.q_network import QPolicy, boltzmann, choose, compute_q
 
 SWAPPED = [0, 1, 2, 4, 3]
 
@@ -36,7 +36,7 @@ def random_states(agents, arenas):
 
 
 def q_values(module, states):
-    return evaluate(*module.networks, states)[0]
+    return compute_q(*module.networks, states)[0]
 
 
 def mirror(states):
@@ -61,7 +61,7 @@ def test_the_plain_network_does_not():
 def test_fused_values_equal_torchs(networks, symmetric):
     module, states = make_module(networks=networks, symmetric=symmetric), random_states(7, 67)
     pairs = module.forward_inference({"obs": torch.tensor(states).flatten(0, 1)})[Q_SIDES].numpy()
-    values, best = evaluate(*module.networks, states)
+    values, best = compute_q(*module.networks, states)
     np.testing.assert_allclose(values.reshape(-1, 5), pairs[:, 0], atol=1e-6)
     np.testing.assert_allclose(best.reshape(-1, 2), pairs.max(axis=2), atol=1e-6)
 

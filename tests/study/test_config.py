@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from typing import Any, Literal
 
 import pytest
@@ -299,3 +300,32 @@ def test_whole_dicts_can_be_swept_and_printed(wrapped, tmp_path):
 def test_a_setting_with_two_forms_is_refused_for_the_one_that_was_meant(wrapped, override, message):
     with pytest.raises(InputError, match=message):
         load_config(wrapped, [override])
+
+
+@pytest.mark.parametrize(
+    ("preset", "key", "word"),
+    [
+        ("capture", "arena.mode", "mixed"),
+        ("capture", "ppo.normalise", "rewards"),
+        ("capture", "analysis.linkage", "average"),
+        ("flock", "test.policy", "planner"),
+        ("flock", "test.box", "drawn"),
+        ("yukawa", "particles.force", "repulsive"),
+    ],
+)
+def test_every_choice_takes_any_letter_case(preset, key, word):
+    assert flattened(load_config(preset, [f"{key}={word.upper()}"]).values)[key] == word
+
+
+def test_a_swept_entry_with_capitals_can_be_compared(wrapped):
+    changes = ["sweep.arena.options.N=[3, 4]", "analysis.compare=arena.options.N"]
+    assert len(load_config(wrapped, changes).runs) == 2
+    with pytest.raises(InputError, match="two or more"):
+        load_config(wrapped, [*changes, "arena.options.N=3"])
+
+
+def test_the_readings_change_one_thing_at_a_time_in_every_mode():
+    points = [run.swept for run in load_config("readings").runs if run.index == 0]
+    changes = Counter(tuple(point.keys() - {"arena.mode"}) for point in points)
+    assert set(changes.values()) == {3}
+    assert sorted(map(len, changes)) == [0, 1, 1, 1, 1, 1]

@@ -8,9 +8,9 @@ from gymnasium.spaces import Box, MultiDiscrete
 import toy_arenas
 from toy_arenas import Script, finish, start
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.plugins import with_file_and_line
 from trajorg_rllib import ArenaEnv, BatchedArena, PairJob, PairSettings, System
 from trajorg_rllib.policies.stored import policy_from_arrays
-from trajorg_rllib.study.results import describe_error
 
 SIGNAL = {"system": "toy_arenas:Signal"}
 
@@ -118,7 +118,7 @@ def test_an_error_late_in_training_names_the_users_file_and_line(ray_started):
     job = start({"system": "toy_arenas:BreaksLate"})
     with pytest.raises(KeyError) as raised:
         finish(job)
-    assert describe_error(raised.value).startswith(
+    assert with_file_and_line(raised.value).startswith(
         f"KeyError: 'late' ({toy_arenas.__file__}, line "
     )
 

@@ -23,7 +23,7 @@ from trajorg_rllib.streams import stream
 COMPONENT_ARENA = "arena"
 
 
-class Group(NamedTuple):
+class PolicyGroup(NamedTuple):
     """The agents of one module."""
 
     agents: slice | list[int]  # their places in the arena's arrays; a slice needs no copy
@@ -68,7 +68,7 @@ class BatchedEnvRunner(EnvRunner, Checkpointable):
         }
         actions = empty_actions(arena)
         teams = [
-            _Team(actors[module_id], group, moments.get(module_id), as_vectors(actions))
+            _ActingGroup(actors[module_id], group, moments.get(module_id), as_vectors(actions))
             for module_id, group in self.groups.items()
         ]
         for step, observations in enumerate(rollout.observations):
@@ -149,20 +149,20 @@ class BatchedEnvRunner(EnvRunner, Checkpointable):
         return (), {"config": self.config, "worker_index": self.worker_index}
 
 
-def _group(roster: list[Agent], agents: list[int]) -> Group:
+def _group(roster: list[Agent], agents: list[int]) -> PolicyGroup:
     adjacent = agents[-1] - agents[0] + 1 == len(agents)
     like = roster[agents[0]]
     bounds = bounds_of(like.action_space) if isinstance(like.action_space, Box) else None
-    return Group(
+    return PolicyGroup(
         slice(agents[0], agents[-1] + 1) if adjacent else agents, len(agents), like, bounds
     )
 
 
-class _Team:
+class _ActingGroup:
     """A module's agents during one rollout. What is the same at every step is looked up once."""
 
     def __init__(
-        self, actor: Actor, group: Group, moments: Moments | None, vectors: NDArray[Any]
+        self, actor: Actor, group: PolicyGroup, moments: Moments | None, vectors: NDArray[Any]
     ) -> None:
         self.actor, self.moments, self.bounds = actor, moments, group.bounds
         self.features, numbers = group.like.features, group.like.action_size

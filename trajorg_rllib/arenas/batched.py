@@ -1,5 +1,7 @@
 """The batched-arena protocol: many copies of one arena as a few arrays."""
 
+from __future__ import annotations  # so that signatures can be read without pandas
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial

@@ -6,7 +6,7 @@ import numpy as np
 
 from trajorg_analysis.jit import kernel
 from trajorg_rllib.dense.lanes import LANES, fused, lane_numbers, load_where, store_where, where
-from trajorg_rllib.dense.matrices import Floats
+from trajorg_rllib.dense.matrices import Floats32
 from trajorg_rllib.dense.simd import dot
 
 BETAS = (0.9, 0.999)
@@ -14,17 +14,17 @@ TINY = np.float32(1e-30)  # smaller moments become zero: denormal numbers are ve
 
 
 @kernel
-def clip_factor(gradient: Floats, max_norm: float) -> float:
+def clip_factor(gradient: Floats32, max_norm: float) -> float:
     """What `gradient` must be multiplied by to have a norm of at most `max_norm`."""
     return min(1.0, max_norm / (math.sqrt(dot(gradient, gradient)) + 1e-6))
 
 
 @kernel
 def adam_step(
-    weights: Floats,
-    gradient: Floats,
-    mean: Floats,
-    mean_square: Floats,
+    weights: Floats32,
+    gradient: Floats32,
+    mean: Floats32,
+    mean_square: Floats32,
     step: int,
     rate: float,
     epsilon: float,

@@ -10,7 +10,7 @@ from trajorg_analysis.jit import kernel
 from trajorg_rllib.dense.lanes import LANES, lane_numbers, load_where, store
 from trajorg_rllib.dense.simd import dot, matrix_at, multiply_tile, transpose_block
 
-Floats = NDArray[np.float32]
+Floats32 = NDArray[np.float32]
 CACHE_LINE = 16  # floats
 
 
@@ -32,7 +32,7 @@ ONE_ROW = 64  # columns; a single row needs this many sums in flight to keep the
 
 
 @kernel
-def aligned(size: int) -> Floats:
+def aligned(size: int) -> Floats32:
     """An empty vector that starts on a cache line, so that no tile's row straddles two."""
     padded = np.empty(size + CACHE_LINE, np.float32)
     start = (CACHE_LINE - np.int64(padded.ctypes.data) // 4 % CACHE_LINE) % CACHE_LINE
@@ -40,14 +40,14 @@ def aligned(size: int) -> Floats:
 
 
 @kernel(_nrt=False)  # counting references to each row would cost more than its product
-def multiply_vector(a: Floats, vector: Floats, bias: float, out: Floats) -> None:
+def multiply_vector(a: Floats32, vector: Floats32, bias: float, out: Floats32) -> None:
     """out (m,) = a (m, k) @ vector (k,) + bias."""
     for row in range(len(a)):
         out[row] = dot(a[row], vector) + bias
 
 
 @kernel(_nrt=False)
-def multiply(a: Floats, b: Floats, bias: Floats, out: Floats) -> None:
+def multiply(a: Floats32, b: Floats32, bias: Floats32, out: Floats32) -> None:
     """out (m, n) = a (m, k) @ b (k, n) + bias (n,), or no bias if it is empty.
 
     `a` may be a transposed view; the others are contiguous.
@@ -76,7 +76,7 @@ def multiply(a: Floats, b: Floats, bias: Floats, out: Floats) -> None:
 
 
 @kernel(_nrt=False)
-def take_rows(source: Floats, rows: NDArray[np.int64], out: Floats) -> None:
+def take_rows(source: Floats32, rows: NDArray[np.int64], out: Floats32) -> None:
     """out[: len(rows)] = source[rows]. After those, `out` needs sixteen numbers to spare."""
     width = source.shape[1]
     for at in range((width - 1) // LANES * LANES, -1, -LANES):  # what spills over is overwritten
@@ -86,7 +86,7 @@ def take_rows(source: Floats, rows: NDArray[np.int64], out: Floats) -> None:
 
 
 @kernel(_nrt=False)
-def transpose(source: Floats, out: Floats) -> None:
+def transpose(source: Floats32, out: Floats32) -> None:
     """out (n, m) = the transpose of source (m, n)."""
     rows, columns = source.shape
     if rows == 1 or columns == 1:  # the same numbers in the same order

@@ -21,7 +21,7 @@ from trajorg_rllib.dense.lanes import (
     store_where,
     where,
 )
-from trajorg_rllib.dense.matrices import Floats, aligned, multiply, multiply_vector, transpose
+from trajorg_rllib.dense.matrices import Floats32, aligned, multiply, multiply_vector, transpose
 from trajorg_rllib.dense.simd import matrix_at
 
 Sizes = NDArray[np.int64]
@@ -60,7 +60,7 @@ def _tanh(x: Any) -> Any:
 
 
 @kernel
-def workspace(sizes: Sizes, rows: int) -> Floats:
+def workspace(sizes: Sizes, rows: int) -> Floats32:
     """Room for passes of up to `rows` rows: a slab per layer, and two for `backward`."""
     widest = 0
     for size in sizes:
@@ -71,14 +71,16 @@ def workspace(sizes: Sizes, rows: int) -> Floats:
 
 
 @kernel
-def forward(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: Floats) -> Floats:
+def forward(flat: Floats32, sizes: Sizes, activation: int, x: Floats32, work: Floats32) -> Floats32:
     """The outputs (rows, outputs) for x (rows, inputs): a view of `work`, with every layer."""
     _fill_layers(flat, sizes, activation, x, work)
     return matrix_at(work, (len(sizes) - 2) * work.shape[1], len(x), sizes[-1])
 
 
 @kernel(_nrt=False)  # no counting of references, which such small layers would notice
-def _fill_layers(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: Floats) -> None:
+def _fill_layers(
+    flat: Floats32, sizes: Sizes, activation: int, x: Floats32, work: Floats32
+) -> None:
     rows, at = len(x), 0
     for layer in range(len(sizes) - 1):
         inputs, outputs = sizes[layer], sizes[layer + 1]
@@ -97,7 +99,7 @@ def _fill_layers(flat: Floats, sizes: Sizes, activation: int, x: Floats, work: F
 
 
 @kernel(_nrt=False)
-def apply_tanh(matrix: Floats) -> None:
+def apply_tanh(matrix: Floats32) -> None:
     """In place, on a contiguous array of any size."""
     whole = matrix.size - matrix.size % LANES
     for at in range(0, whole, LANES):
@@ -108,14 +110,14 @@ def apply_tanh(matrix: Floats) -> None:
 
 
 @kernel(_nrt=False)
-def _apply_relu(slab: Floats, size: int) -> None:
+def _apply_relu(slab: Floats32, size: int) -> None:
     for at in range(0, size, LANES):  # the slabs are padded to whole sets of lanes
         value = load(slab, at)
         store(slab, at, where(value < 0, 0, value))
 
 
 @kernel(_nrt=False)
-def _through_activation(after: Floats, activated: Floats, size: int, activation: int) -> None:
+def _through_activation(after: Floats32, activated: Floats32, size: int, activation: int) -> None:
     """Replace `activated` by the loss's gradient before the activation, given that `after` it."""
     for at in range(0, size, LANES):  # the slabs are padded to whole sets of lanes
         gradient, value = load(after, at), load(activated, at)
@@ -126,7 +128,7 @@ def _through_activation(after: Floats, activated: Floats, size: int, activation:
 
 
 @kernel(_nrt=False)
-def _sum_rows(matrix: Floats, spare: Floats, out: Floats) -> None:
+def _sum_rows(matrix: Floats32, spare: Floats32, out: Floats32) -> None:
     """out (1, columns) = the sum of the rows, in their order."""
     if matrix.shape[1] == 1:
         total = np.float32(0)
@@ -141,13 +143,13 @@ def _sum_rows(matrix: Floats, spare: Floats, out: Floats) -> None:
 
 @kernel(_nrt=False)
 def backward(
-    flat: Floats,
+    flat: Floats32,
     sizes: Sizes,
     activation: int,
-    x: Floats,
-    work: Floats,
-    delta: Floats,
-    gradient: Floats,
+    x: Floats32,
+    work: Floats32,
+    delta: Floats32,
+    gradient: Floats32,
 ) -> None:
     """After `forward` on `x`: from the loss's gradient `delta` (rows, outputs), fill `gradient`.
 
@@ -178,7 +180,9 @@ def backward(
             delta = below
 
 
-def predict(flat: Floats, sizes: Sizes, activation: int, x: Floats, squash: bool = False) -> Floats:
+def predict(
+    flat: Floats32, sizes: Sizes, activation: int, x: Floats32, squash: bool = False
+) -> Floats32:
     """The outputs (rows, outputs) for any number of rows, or with `squash` their tanh."""
     out = np.empty((len(x), sizes[-1]), np.float32)
     predict_into(flat, sizes, activation, x, squash, out)
@@ -187,7 +191,7 @@ def predict(flat: Floats, sizes: Sizes, activation: int, x: Floats, squash: bool
 
 @kernel
 def predict_into(
-    flat: Floats, sizes: Sizes, activation: int, x: Floats, squash: bool, out: Floats
+    flat: Floats32, sizes: Sizes, activation: int, x: Floats32, squash: bool, out: Floats32
 ) -> None:
     """As `predict`, into a given array."""
     work = workspace(sizes, CHUNK)

@@ -26,7 +26,8 @@ REFUSED = {
     **dict.fromkeys(["system", "seed", "seeds"], SAME_RUNS),
 }
 REFUSED_IN_FLOCK = {
-    **dict.fromkeys(["arena.reward", "arena.turn_cost", "arena.utilitarian"], OPACITY),
+    **dict.fromkeys(["arena.reward", "arena.utilitarian"], OPACITY),
+    **dict.fromkeys(["arena.turn_cost", "arena.pay_touching"], OPACITY),
     **dict.fromkeys(["test.policy", "test.planner_depth"], NO_POLICY),
 }
 

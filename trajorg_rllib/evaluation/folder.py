@@ -33,7 +33,7 @@ def refuse_a_study(out: Path) -> None:
         raise InputError(f"{out} holds a study; give --out a new or empty folder")
 
 
-def refuse_unlike(
+def refuse_unlike_tests(
     evaluation: Evaluation, folder: StudyFolder, stored: list[StoredRun], contents: Contents
 ) -> None:
     """An evaluation grows by further runs and further swept values, and by nothing else."""

@@ -9,6 +9,7 @@ from os import PathLike
 from typing import Any
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.plugins import with_file_and_line
 from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.settings.overrides import split_overrides
 from trajorg_analysis.sources.opening import open_sources
@@ -22,10 +23,9 @@ from trajorg_analysis.studies.evaluations import (
 from trajorg_analysis.studies.pairings import by_point
 from trajorg_analysis.studies.record_format import WEIGHTS_FILE
 from trajorg_analysis.studies.stored import StoredRun, Study
-from trajorg_analysis.wording import counted, listed
+from trajorg_analysis.wording import counted, listed, some_runs
 from trajorg_rllib.evaluation.changes import Change, analysis_changes, read_changes
 from trajorg_rllib.study.config import MAX_RUNS, Config, Run, point_label
-from trajorg_rllib.study.results import describe_error
 from trajorg_rllib.study.system import System, find_system
 from trajorg_rllib.study.trained import (
     has_policy,
@@ -134,7 +134,7 @@ def _refuse_misfit(system: System, run: StoredRun, change: Change) -> None:
     except InputError as error:
         raise InputError(f"the policy of {run.name} cannot take {asked}: {error}") from error
     except Exception as error:
-        raise InputError(f"the arena fails with {asked}: {describe_error(error)}") from error
+        raise InputError(f"the arena fails with {asked}: {with_file_and_line(error)}") from error
 
 
 def _retests(trained: StoredRun, label: dict[str, str], changes: list[Change]) -> list[Retest]:
@@ -159,7 +159,7 @@ def _left_out(study: Study) -> list[str]:
     names = [run.name for run in study.runs if not has_policy(run)]
     if not names:
         return []
-    shown = "  ".join(names[:3]) + ("  ..." if len(names) > 3 else "")
+    shown = some_runs(names)
     return [f"Left out for want of a policy, {counted(len(names), 'run')} of {study.name}: {shown}"]
 
 

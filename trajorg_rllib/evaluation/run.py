@@ -41,7 +41,7 @@ def evaluate(
         raise InputError("there is nothing to evaluate: name a study's folder")
     list(split_overrides(typed))  # a slip is refused before the slow imports
     from trajorg_rllib.evaluation.plan import plan_evaluation
-    from trajorg_rllib.evaluation.steps import carry_out
+    from trajorg_rllib.evaluation.steps import make_evaluation
 
     with signals_as_ctrl_c():
-        return StudyResult(*carry_out(plan_evaluation(folders, typed), Path(out).resolve()))
+        return StudyResult(*make_evaluation(plan_evaluation(folders, typed), Path(out).resolve()))

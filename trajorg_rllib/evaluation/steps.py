@@ -7,11 +7,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from trajorg_analysis.plugins import with_file_and_line
 from trajorg_analysis.studies.evaluations import ORIGIN_TAG, copy_of_test
 from trajorg_analysis.studies.record_format import VERSION_TAG_PREFIX
 from trajorg_analysis.studies.store import read_study
 from trajorg_analysis.studies.stored import StoredRun
-from trajorg_rllib.evaluation.folder import CodeContents, refuse_a_study, refuse_unlike, save_folder
+from trajorg_rllib.evaluation.folder import (
+    CodeContents,
+    refuse_a_study,
+    refuse_unlike_tests,
+    save_folder,
+)
 from trajorg_rllib.evaluation.plan import Evaluation, Retest
 from trajorg_rllib.study.contents import Contents, exact_version
 from trajorg_rllib.study.cross_play import add_cross_play
@@ -20,13 +26,13 @@ from trajorg_rllib.study.folder import StudyFolder, claim
 from trajorg_rllib.study.plan import is_whole
 from trajorg_rllib.study.progress import SweepProgress
 from trajorg_rllib.study.record import Record, open_record
-from trajorg_rllib.study.results import describe_error, stored_outcome
+from trajorg_rllib.study.results import stored_outcome
 from trajorg_rllib.study.system import System
 from trajorg_rllib.study.task import RunStatus
 from trajorg_rllib.study.trained import policy_of, testing_job
 
 
-def carry_out(evaluation: Evaluation, out: Path) -> tuple[list[str], dict[str, str]]:
+def make_evaluation(evaluation: Evaluation, out: Path) -> tuple[list[str], dict[str, str]]:
     """Gives what the analysis found, and the causes of the tests that failed."""
     refuse_a_study(out)
     contents = CodeContents()
@@ -34,7 +40,7 @@ def carry_out(evaluation: Evaluation, out: Path) -> tuple[list[str], dict[str, s
         folder = stack.enter_context(claim(out, evaluation.config, None))
         entries = [] if folder.is_new else folder.entries()
         stored = folder.runs(entries)
-        refuse_unlike(evaluation, folder, stored, contents)
+        refuse_unlike_tests(evaluation, folder, stored, contents)
         save_folder(evaluation, folder, stored)
         for note in [*evaluation.notes, *_changed_code(evaluation.retests, contents)]:
             print(note, file=sys.stderr)
@@ -73,7 +79,7 @@ def _play_tests(retests: list[Retest], record: Record) -> dict[str, str]:
             try:
                 result = _play(retest, record.system)
             except Exception as error:
-                record.fail(retest.run, cause := describe_error(error))
+                record.fail(retest.run, cause := with_file_and_line(error))
                 progress.show(retest.run, RunStatus(error=cause))
                 continue
             record.finish(retest.run, result)

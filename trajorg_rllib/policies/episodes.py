@@ -106,7 +106,7 @@ def _play_batch(
     watched = [watch(arena)] if watch else []
     actions = empty_actions(arena)
     while running.any():
-        refuse_endless_episode(arena, steps.max())
+        refuse_endless_episode(arena, int(steps.max()))
         acted = arena.present.copy()
         as_vectors(actions)[...] = as_vectors(player(arena, first, running))
         arena.step(actions)

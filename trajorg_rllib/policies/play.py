@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from trajorg_analysis.data.region import Region
+from trajorg_analysis.data.region import Region, inferred_box
 from trajorg_analysis.data.samples import Scene
 from trajorg_analysis.data.tables import sample_from_table
 from trajorg_analysis.errors import InputError
@@ -167,7 +167,4 @@ def _player_by_function(function: Callable[[dict[Any, Any]], Any], ids: Sequence
 
 def _region_around(trajectories: pd.DataFrame) -> Region:
     points = trajectories.filter(["x", "y", "z"]).to_numpy()
-    low, high = points.min(axis=0), points.max(axis=0)
-    high = np.where(high > low, high, low + 1)
-    between: Any = Region.box if len(low) == 3 else Region.rectangle
-    return between(*low, *high, inferred=True)
+    return inferred_box(points.min(axis=0), points.max(axis=0))

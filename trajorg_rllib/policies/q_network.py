@@ -12,26 +12,26 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trajorg_analysis.arrays import Ints
 from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.matrices import Floats
+from trajorg_rllib.dense.matrices import Floats32
 from trajorg_rllib.dense.mlp import RELU, Sizes, forward, workspace
 from trajorg_rllib.policies.agent import AgentPolicy, Arrays, check_sizes, flat_layers
 
 CHUNK = 60  # states taken at a time, so that a pass stays in the cache
-Ints = NDArray[np.int64]
 
 
 class Networks(NamedTuple):
-    """The leading arguments of `evaluate`. Agent i uses network i mod networks."""
+    """The leading arguments of `compute_q`. Agent i uses network i mod networks."""
 
-    weights: Floats  # (networks, parameters)
+    weights: Floats32  # (networks, parameters)
     sizes: Sizes
     sensors: int  # as in the arena's Mirror; 0 without one
     mirrored: Ints  # (actions,): each one's mirror image
     symmetric: bool
 
     @classmethod
-    def described(cls, weights: Floats, sizes: Sizes, about: Mapping[str, Any]) -> Networks:
+    def described(cls, weights: Floats32, sizes: Sizes, about: Mapping[str, Any]) -> Networks:
         """`about` has `mirror` (None, or sensors and actions) and `symmetric`."""
         sensors, actions = about["mirror"] or (0, range(sizes[-1]))
         mirrored = np.array(actions, np.int64)
@@ -41,7 +41,7 @@ class Networks(NamedTuple):
 
 
 @kernel(_nrt=False)
-def write_sides(state: NDArray, sensors: int, inputs: Floats, row: int) -> None:
+def write_sides(state: NDArray, sensors: int, inputs: Floats32, row: int) -> None:
     """Put `state` in that row of `inputs`, and its mirror image, if it has one, in the next."""
     plain = inputs[row]
     for n in range(len(state)):
@@ -57,7 +57,7 @@ def write_sides(state: NDArray, sensors: int, inputs: Floats, row: int) -> None:
 
 @kernel(_nrt=False, forceinline=True)
 def values_of_sides(
-    outputs: Floats, row: int, sides: int, action: int, mirrored: Ints, symmetric: bool
+    outputs: Floats32, row: int, sides: int, action: int, mirrored: Ints, symmetric: bool
 ) -> tuple[np.float32, np.float32]:
     """Q of `action` in the state of that row, and in its mirror image. One side comes twice."""
     plain, image = outputs[row, action], outputs[row + sides - 1, mirrored[action]]
@@ -66,31 +66,31 @@ def values_of_sides(
     return plain, image
 
 
-def evaluate(
-    weights: Floats, sizes: Sizes, sensors: int, mirrored: Ints, symmetric: bool, states: Floats
-) -> tuple[Floats, Floats]:
+def compute_q(
+    weights: Floats32, sizes: Sizes, sensors: int, mirrored: Ints, symmetric: bool, states: Floats32
+) -> tuple[Floats32, Floats32]:
     """Q (agents, rows, actions) of `states` (agents, rows, inputs), and each side's best Q.
 
     The best are (agents, rows, 2).
     """
     q = np.empty((*states.shape[:2], sizes[-1]), np.float32)
     best = np.empty((*states.shape[:2], 2), np.float32)
-    evaluate_into(weights, sizes, sensors, mirrored, symmetric, states, q, best)
+    compute_q_into(weights, sizes, sensors, mirrored, symmetric, states, q, best)
     return q, best
 
 
 @kernel
-def evaluate_into(
-    weights: Floats,
+def compute_q_into(
+    weights: Floats32,
     sizes: Sizes,
     sensors: int,
     mirrored: Ints,
     symmetric: bool,
-    states: Floats,
-    q: Floats,
-    best: Floats,
+    states: Floats32,
+    q: Floats32,
+    best: Floats32,
 ) -> None:
-    """As `evaluate`, into given arrays. Numba takes a microsecond to return each new one."""
+    """As `compute_q`, into given arrays. Numba takes a microsecond to return each new one."""
     agents, rows, _ = states.shape
     sides = 2 if sensors else 1
     inputs, work = np.empty((sides * CHUNK, sizes[0]), np.float32), workspace(sizes, sides * CHUNK)
@@ -110,13 +110,13 @@ def evaluate_into(
 
 @kernel(_nrt=False)
 def _store_values(
-    outputs: Floats,
+    outputs: Floats32,
     sides: int,
     places: Ints,
     mirrored: Ints,
     symmetric: bool,
-    q: Floats,
-    best: Floats,
+    q: Floats32,
+    best: Floats32,
 ) -> None:
     for n in range(len(outputs) // sides):
         agent, row = places[n, 0], places[n, 1]
@@ -181,10 +181,10 @@ class QPolicy(AgentPolicy):
         check_sizes(self, sizes)
         self.networks = Networks.described(weights[None], sizes, about)
 
-    def q_values(self, observations: NDArray[Any]) -> Floats:
+    def q_values(self, observations: NDArray[Any]) -> Floats32:
         """(rows, actions) for observations (rows, features)."""
         states = np.ascontiguousarray(observations, np.float32).reshape(1, -1, self.features)
-        return evaluate(*self.networks, states)[0][0]
+        return compute_q(*self.networks, states)[0][0]
 
-    def _decide(self, inputs: Floats, draws: NDArray[np.float64]) -> Ints:
+    def _decide(self, inputs: Floats32, draws: NDArray[np.float64]) -> Ints:
         return choose(self.q_values(inputs), 0.0, draws)[:, None]

@@ -23,7 +23,7 @@ SWEPT, UNSET = "swept", "not set"
 ADVICE = "Unlike runs cannot share a study: change it back, or give another --out."
 
 
-def refuse_unlike(
+def refuse_unlike_runs(
     config: Config, folder: StudyFolder, stored: list[StoredRun], contents: Contents
 ) -> None:
     # A failed run holds nothing to mix with, so the plug-in that broke it may be mended.

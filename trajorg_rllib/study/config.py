@@ -191,9 +191,8 @@ def _groups_by_declared_key(system: System, groups: dict[str, Any]) -> dict[str,
 def _refuse_constant_conditions(compared: list[str], grids: list[Grid]) -> None:
     """Now, or the analysis would refuse them after all the training."""
     for name in compared:
-        values = {repr(value) for grid in grids for value in grid.get(name.lower(), [])}
-        is_constant = len(grids) == 1 and len(values) == 1
-        if not values or is_constant:
+        swept = [grid[key] for grid in grids for key in grid if key.lower() == name.lower()]
+        if not swept or (len(grids) == 1 and len(set(map(repr, swept[0]))) == 1):
             raise InputError(
                 f"analysis.compare: {name} is not a key that this config sweeps over two or more"
                 " values. For another column, use `trajorg analyse --compare`"

@@ -20,7 +20,7 @@ from trajorg_analysis.studies.stored import StoredRun
 from trajorg_rllib.study.config import Config
 from trajorg_rllib.study.grids import Grid
 
-Point = dict[str, Any]  # dotted key to one value
+SweepPoint = dict[str, Any]  # dotted key to one value
 
 
 def save_config(folder: Path, config: Config, other_runs: list[StoredRun]) -> None:
@@ -105,9 +105,9 @@ def _points_of(sweep: Any) -> set[str]:
     return set()
 
 
-def _sweep_of(points: list[Point]) -> Grid | list[Grid]:
+def _sweep_of(points: list[SweepPoint]) -> Grid | list[Grid]:
     """Grids that hold just these points: one for those of the same keys, if they fill it."""
-    by_keys: dict[frozenset[str], list[Point]] = {}
+    by_keys: dict[frozenset[str], list[SweepPoint]] = {}
     for point in points:
         by_keys.setdefault(frozenset(point), []).append(point)
     grids: list[Grid] = []

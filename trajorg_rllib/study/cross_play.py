@@ -11,13 +11,13 @@ from trajorg_analysis.data.tables import sample_from_table
 from trajorg_analysis.indices.catalogue import find_index
 from trajorg_analysis.indices.motion import Motion
 from trajorg_analysis.measuring.rows import measure_indices, scales_of
+from trajorg_analysis.plugins import with_file_and_line
 from trajorg_analysis.settings.analysis import AnalysisSettings
 from trajorg_analysis.studies.pairings import CROSS_PLAY, CROSS_PLAY_TAG, by_point, index_settings
 from trajorg_analysis.studies.record_format import TRAJECTORIES
 from trajorg_analysis.studies.stored import StoredRun, Study
 from trajorg_rllib.policies.policy import Policy
 from trajorg_rllib.study.record import Record
-from trajorg_rllib.study.results import describe_error
 from trajorg_rllib.study.system import Outcome, System
 from trajorg_rllib.study.trained import (
     has_policy,
@@ -30,7 +30,7 @@ from trajorg_rllib.systems.indices import as_region
 
 # The pairings grow as the square of the runs. Seeds are drawn at random, so the first runs are a
 # fair sample of them all.
-MAX_RUNS = 16
+MAX_PLAYED = 16
 FILE = f"{CROSS_PLAY}.parquet"
 
 
@@ -40,7 +40,7 @@ def add_cross_play(study: Study, record: Record, settings: AnalysisSettings) -> 
     if system.kind != "pair" or system.quick or not tests_policies(system):
         return []
     for point in by_point(study.runs):
-        runs = [run for run in point if has_policy(run)][:MAX_RUNS]
+        runs = [run for run in point if has_policy(run)][:MAX_PLAYED]
         if len(runs) < 2:
             continue
         ids = sha256(" ".join(run.id for run in runs).encode()).hexdigest()[:16]
@@ -53,7 +53,7 @@ def add_cross_play(study: Study, record: Record, settings: AnalysisSettings) -> 
         except Exception as error:  # strangers may break a user's arena, and the report is due
             notes.append(
                 f"There is no cross-play for {holder.name} and its other seeds:"
-                f" {describe_error(error)}"
+                f" {with_file_and_line(error)}"
             )
             continue
         if table is not None:

@@ -3,7 +3,6 @@
 import errno
 import math
 import os
-from collections.abc import Callable
 from contextlib import closing
 
 from trajorg_analysis.errors import InputError
@@ -20,9 +19,7 @@ from trajorg_rllib.study.record import Record
 from trajorg_rllib.study.recorder import BackgroundRecorder
 from trajorg_rllib.study.storage import Storage, shown_location, study_location
 from trajorg_rllib.study.system import System
-from trajorg_rllib.study.task import RunStatus, Task
-
-OnStatus = Callable[[Run, RunStatus], None]
+from trajorg_rllib.study.task import OnStatus, RunStatus, Task
 
 
 class Workers:

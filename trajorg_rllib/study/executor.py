@@ -6,9 +6,10 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from trajorg_analysis.plugins import with_file_and_line
 from trajorg_analysis.studies.record_format import VERSION_TAG_PREFIX
 from trajorg_rllib.study.contents import Contents, exact_version
-from trajorg_rllib.study.results import describe_error, final_result
+from trajorg_rllib.study.results import stored_outcome
 from trajorg_rllib.study.stopping import is_disk_full
 from trajorg_rllib.study.storage import Storage
 from trajorg_rllib.study.system import Job, find_system
@@ -34,10 +35,10 @@ class RunExecutor:
         except passed_on:
             raise
         except Exception as error:
-            disk_full = is_disk_full(error)
-            status = (
-                RunStatus(disk_full=True) if disk_full else RunStatus(error=describe_error(error))
-            )
+            if is_disk_full(error):
+                status = RunStatus(disk_full=True)
+            else:
+                status = RunStatus(error=with_file_and_line(error))
         if status.ended:
             self.close()
         return status
@@ -60,7 +61,7 @@ class RunExecutor:
         if job.progress < 1:
             self._save_checkpoint(job)
             return RunStatus(job.progress, job.curves())
-        result = final_result(self.run, job, self.train_seconds)
+        result = stored_outcome(self.run, job.finish(), job.curves(), self.train_seconds)
         result["contents"] = self.task.contents
         result["tags"] |= _package_versions()
         result["tags"][VERSION_TAG_PREFIX + "trajorg"] = " then ".join(self.versions)

@@ -13,6 +13,7 @@ from PIL import Image
 
 from trajorg_analysis import analyse, plot_tracks
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.report.links import REPORT_FILE
 from trajorg_analysis.studies import record_format as names
 from trajorg_analysis.studies.store import artifact_folder
 from trajorg_analysis.studies.stored import StoredRun, Study
@@ -22,7 +23,6 @@ from trajorg_rllib.study.ui_view import PICTURE, PICTURE_TAG, save_view
 
 PICTURE_INCHES = 3.6  # 360 pixels
 QUICK_PICTURES = 20  # at each point of a sweep whose runs take less time than drawing them
-REPORT_FILE = "report.html"
 
 
 def analyse_and_record(study: Study, record: Record, settings: dict[str, Any]) -> list[str]:

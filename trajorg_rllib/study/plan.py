@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from trajorg_analysis.studies import record_format, server
 from trajorg_analysis.studies.store import store_errors
 from trajorg_analysis.studies.stored import DELETED, StoredRun
+from trajorg_analysis.wording import some_runs
 from trajorg_rllib.study.config import Run
 from trajorg_rllib.study.contents import Contents
 from trajorg_rllib.study.executor import is_from
 from trajorg_rllib.study.folder import StudyFolder
 from trajorg_rllib.study.storage import Storage
-
-NAMES_SHOWN = 3
 
 
 @dataclass
@@ -55,7 +54,7 @@ def make_plan(
             plan.to_make.append(run)
     for cause, names in (("were deleted in MLflow", deleted), ("have lost files", damaged)):
         if names:
-            shown = "  ".join(names[:NAMES_SHOWN]) + ("  ..." if len(names) > NAMES_SHOWN else "")
+            shown = some_runs(names)
             plan.notes.append(f"Runs that {cause} are made again ({len(names)}): {shown}")
     return plan
 

@@ -22,7 +22,7 @@ from trajorg_rllib.study.labels import mlflow_name, params_of, shown_name, tags_
 from trajorg_rllib.study.system import System
 
 MAX_ERROR_LENGTH = 8000  # of any tag
-Points = dict[tuple[str, int], float]  # a metric's name in MLflow and a step, to the value
+MetricPoints = dict[tuple[str, int], float]  # a metric's name in MLflow and a step, to the value
 
 
 @dataclass
@@ -146,7 +146,9 @@ class Record:
         self.client.set_terminated(self._ids[run.name], status)
         del self._open_runs[run.name]
 
-    def _log(self, run: _OpenRun, points: Points, tags: Mapping[str, str] | None = None) -> None:
+    def _log(
+        self, run: _OpenRun, points: MetricPoints, tags: Mapping[str, str] | None = None
+    ) -> None:
         """One batch, of what the store does not have yet."""
         from mlflow.entities import Metric, Param, RunTag
 
@@ -182,7 +184,7 @@ def open_record(
         yield record
 
 
-def _curve_points(curves: Iterable[dict[str, float]]) -> Points:
+def _curve_points(curves: Iterable[dict[str, float]]) -> MetricPoints:
     return {
         (record_format.CURVE_PREFIX + mlflow_name(name), int(row["step"])): value
         for row in curves

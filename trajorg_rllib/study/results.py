@@ -8,22 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trajorg_analysis.plugins import with_file_and_line
 from trajorg_analysis.studies import record_format
 from trajorg_rllib.study.config import Run
-from trajorg_rllib.systems.base import Job, Outcome
+from trajorg_rllib.systems.base import Outcome
 from trajorg_rllib.systems.indices import as_region, paper_indices
-
-
-def final_result(run: Run, job: Job, train_seconds: float) -> dict[str, Any]:
-    """The run's final metrics, tags, curves and artifact files."""
-    return stored_outcome(run, job.finish(), job.curves(), train_seconds)
 
 
 def stored_outcome(
     run: Run, outcome: Outcome, curves: list[dict[str, float]], train_seconds: float
 ) -> dict[str, Any]:
-    """As `final_result`, for an outcome that is at hand."""
+    """The run's final metrics, tags, curves and artifact files."""
     metrics, tables, tags = dict(outcome.metrics), dict(outcome.tables), {}
     if region := as_region(outcome.region):
         metrics |= paper_indices(tables.get(record_format.TRAJECTORIES), region)
@@ -42,8 +36,3 @@ def stored_outcome(
         np.savez(weights := io.BytesIO(), **outcome.weights)  # type: ignore[arg-type]
         files[record_format.WEIGHTS_FILE] = weights.getvalue()
     return {"metrics": metrics, "tags": tags, "curves": curves, "files": files}
-
-
-def describe_error(error: Exception) -> str:
-    """The error in a line, with the place in the user's own code that led to it."""
-    return with_file_and_line(error)

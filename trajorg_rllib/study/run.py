@@ -32,15 +32,27 @@ def run_study(
 ) -> StudyResult:
     """What `trajorg run` does. Runs that `out` has finished are kept, and the others go on.
 
-    config: a preset's name, a YAML file, or a dict of the same keys.
-    out: the study's folder: new, empty, or one to continue.
-    overrides: changes to the config, each as "KEY=VALUE".
-    cpus: how many cores to use on this machine; by default, all.
-    address: a Ray cluster to run on instead, as "HOST:PORT" or "auto".
-    storage: a folder or an s3:// URI for checkpoints, which all nodes share; by default in `out`.
-    tracking_uri: an MLflow server to record to, in place of a database in `out`.
-    shard: "I/N" makes only every Nth run, from the Ith on.
+    Parameters
+    ----------
+    config
+        A preset's name, a YAML file, or a dict of the same keys.
+    out
+        The study's folder: new, empty, or one to continue.
+    overrides
+        Changes to the config, each as "KEY=VALUE".
+    cpus
+        How many cores to use on this machine; by default, all.
+    address
+        A Ray cluster to run on instead, as "HOST:PORT" or "auto".
+    storage
+        A folder or an s3:// URI for checkpoints, which all nodes share; by default in `out`.
+    tracking_uri
+        An MLflow server to record to, in place of a database in `out`.
+    shard
+        "I/N" makes only every Nth run, from the Ith on.
 
+    Examples
+    --------
     >>> result = run_study("quickstart", "out", ["seeds=5"], cpus=2)
     >>> print(*result.lines, sep="\\n")
     """
@@ -54,10 +66,10 @@ def run_study(
             if is_lone(runs, loaded.system, address):
                 lone.warm_up(runs[0])
             # Imported late, so that a bad config is refused at once.
-            from trajorg_rllib.study.steps import Places, carry_out
+            from trajorg_rllib.study.steps import Places, make_study
 
             places = Places(Path(out), cpus, address, storage, tracking_uri)
-            return StudyResult(*carry_out(loaded, share, places, lone))
+            return StudyResult(*make_study(loaded, share, places, lone))
     except Exception as error:
         if not is_disk_full(error):
             raise

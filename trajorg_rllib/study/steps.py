@@ -11,7 +11,7 @@ from trajorg_analysis.settings.analysis import as_settings
 from trajorg_analysis.studies.record_format import CONTENTS_TAG, FORMAT_TAG
 from trajorg_analysis.studies.store import read_study
 from trajorg_analysis.studies.stored import DELETED, StoredRun
-from trajorg_rllib.study.alike import refuse_unlike, under_stored_names
+from trajorg_rllib.study.alike import refuse_unlike_runs, under_stored_names
 from trajorg_rllib.study.config import Config, Run
 from trajorg_rllib.study.config_file import save_config
 from trajorg_rllib.study.contents import Contents
@@ -35,7 +35,7 @@ class Places:
     tracking_uri: str | None
 
 
-def carry_out(
+def make_study(
     config: Config, shard: Shard | None, places: Places, lone: LoneWorker
 ) -> tuple[list[str], dict[str, str]]:
     """Gives what the analysis found, and the causes of the runs that failed."""
@@ -49,7 +49,7 @@ def carry_out(
             raise InputError(f"{folder.path} holds an evaluation; give --out a new or empty folder")
         entries = [] if folder.is_new else folder.entries()
         stored = folder.runs(entries)
-        refuse_unlike(config, folder, stored, contents)
+        refuse_unlike_runs(config, folder, stored, contents)
         runs = under_stored_names(config, stored, contents)
         folder.save(config, shard)
         save_config(folder.path, config, _besides(runs, stored))

@@ -4,7 +4,7 @@ import gc
 import logging
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 from unittest.mock import patch
@@ -12,10 +12,16 @@ from unittest.mock import patch
 import ray
 from ray import tune
 
-from trajorg_rllib.study.config import Run
 from trajorg_rllib.study.contents import Contents
 from trajorg_rllib.study.executor import RunExecutor
-from trajorg_rllib.study.task import GC_THRESHOLDS, RETRIES, RunStatus, Task, died_too_often
+from trajorg_rllib.study.task import (
+    GC_THRESHOLDS,
+    RETRIES,
+    OnStatus,
+    RunStatus,
+    Task,
+    died_too_often,
+)
 
 WAITING_ON_A_CLUSTER = 200  # trials, for which its autoscaler asks for nodes in one step
 # The study keeps its own record and checkpoints, so Tune's are so much idle work.
@@ -26,7 +32,6 @@ TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # its handler waits for the trials, then carries on
     "TUNE_WARN_EXCESSIVE_EXPERIMENT_CHECKPOINT_SYNC_THRESHOLD_S": "0",
 }
-OnStatus = Callable[[Run, RunStatus], None]
 
 
 class Trial(tune.Trainable):

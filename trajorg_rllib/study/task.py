@@ -1,5 +1,6 @@
 """What the driver and the process that makes a run tell each other. Light to import."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from trajorg_rllib.study.config import Run
@@ -33,3 +34,6 @@ class RunStatus:
 
 def died_too_often(cause: str) -> RunStatus:
     return RunStatus(error=f"its process died {RETRIES + 1} times. {cause}")
+
+
+OnStatus = Callable[[Run, RunStatus], None]

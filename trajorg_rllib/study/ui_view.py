@@ -8,9 +8,10 @@ from urllib.parse import quote
 from trajorg_analysis.studies.stored import StoredRun
 from trajorg_rllib.study.labels import mlflow_name
 
-VIEW = "trajorg"
-VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
-KIND_TAG = "mlflow.experimentKind"  # without it, the UI takes the runs for a language model's
+VIEW_NAME = "trajorg"
+VIEW_TAG = f"mlflow.sharedViewState.{VIEW_NAME}"
+# Without it, the UI takes the runs for a language model's.
+EXPERIMENT_KIND_TAG = "mlflow.experimentKind"
 DESCRIPTION_TAG = "mlflow.note.content"
 REPORT_LINK = "[The study's report]"
 # Named as `mlflow.log_image` names its files, so that the UI shows those of many runs in a grid.
@@ -41,7 +42,9 @@ WIDER_COLUMNS = {"tags.`strategy`": 160}
 def view_address(experiment_id: str) -> str:
     """What follows the server's address."""
     number = quote(experiment_id, safe="")  # it comes from a database that may be a stranger's
-    return f"#/experiments/{number}/runs?viewStateShareKey={VIEW}&workflowType=machine_learning"
+    return (
+        f"#/experiments/{number}/runs?viewStateShareKey={VIEW_NAME}&workflowType=machine_learning"
+    )
 
 
 def save_view(
@@ -52,7 +55,10 @@ def save_view(
     report_holder: StoredRun | None = None,
 ) -> None:
     """A table of the runs with their `verdicts` (tags), swept settings and results."""
-    tags = {VIEW_TAG: json.dumps(_view(runs, verdicts)), KIND_TAG: "custom_model_development"}
+    tags = {
+        VIEW_TAG: json.dumps(_view(runs, verdicts)),
+        EXPERIMENT_KIND_TAG: "custom_model_development",
+    }
     present = client.get_experiment(experiment_id).tags
     description = present.get(DESCRIPTION_TAG, REPORT_LINK)
     if report_holder and description.startswith(REPORT_LINK) and "\n" not in description:

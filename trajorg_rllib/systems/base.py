@@ -1,5 +1,7 @@
 """The one interface through which a study knows a system. Light to import."""
 
+from __future__ import annotations  # so that signatures can be read without pandas
+
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal

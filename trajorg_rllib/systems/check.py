@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from gymnasium.spaces import Discrete
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.settings.analysis import PAPER_INDICES
 from trajorg_analysis.studies import record_format
 from trajorg_rllib.algorithms.sharing import agents_by_policy, turn_order
 from trajorg_rllib.arenas.agents import column_labels
@@ -14,7 +15,6 @@ from trajorg_rllib.arenas.batched import BatchedArena, begin_episodes
 from trajorg_rllib.arenas.check import arena_bytes, check_arena
 from trajorg_rllib.arenas.foreign import ForeignArena
 from trajorg_rllib.policies.episodes import MAX_POINTS
-from trajorg_rllib.systems.indices import INDICES
 
 if TYPE_CHECKING:
     from trajorg_rllib.systems.arena_job import ArenaJob
@@ -22,7 +22,16 @@ if TYPE_CHECKING:
 MAX_BYTES = 4 * 10**9  # of one run's arrays
 MAX_FOREIGN_ENVS = 1024
 RUNNERS_PER_CORE = 2  # each is a process of over half a gigabyte, and more would gain nothing
-TAKEN_NAMES = {*INDICES, "reward", "env_steps", "train_seconds", "run", "seed", "index", "cluster"}
+TAKEN_NAMES = {
+    *PAPER_INDICES,
+    "reward",
+    "env_steps",
+    "train_seconds",
+    "run",
+    "seed",
+    "index",
+    "cluster",
+}
 TAKEN_TABLES = {
     record_format.TRAJECTORIES,
     record_format.TRAINING_REWARDS,

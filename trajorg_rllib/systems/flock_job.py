@@ -9,7 +9,7 @@ from trajorg_rllib.algorithms.rollout import Rollout
 from trajorg_rllib.arenas.batched import arena_maker, begin_episodes, empty_actions
 from trajorg_rllib.arenas.flock.arena import FlockArena
 from trajorg_rllib.arenas.flock.baselines import BASELINES, plan
-from trajorg_rllib.arenas.flock.settings import REWARDS
+from trajorg_rllib.arenas.flock.settings import REWARDS, FlockArenaSettings
 from trajorg_rllib.policies.episodes import player_of
 from trajorg_rllib.policies.policy import Policy
 from trajorg_rllib.policies.stored import policy_to_arrays
@@ -38,6 +38,16 @@ class FlockJob(TrainingJob):
             begin_episodes(job.one_arena)
             job.one_arena.step(empty_actions(job.one_arena))
         job.starting_policy()
+
+    @classmethod
+    def notes(cls, settings: Any) -> list[str]:
+        # No refusal, since a sweep over rewards may rightly have one value for all.
+        arena, defaults = settings.arena, FlockArenaSettings()
+        return [
+            f"arena.{name} is for the entropy reward, and has no effect on the opacity reward."
+            for name in ("turn_cost", "pay_touching")
+            if arena.reward == "opacity" and getattr(arena, name) != getattr(defaults, name)
+        ]
 
     def policy_of_each(self) -> dict[str, str]:
         names = [agent.name for agent in self.one_arena.roster]

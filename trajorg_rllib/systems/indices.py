@@ -5,8 +5,7 @@ import math
 import pandas as pd
 
 from trajorg_analysis import Region, compute_indices, sample_from_table
-
-INDICES = ("coverage", "overlap", "spreading")
+from trajorg_analysis.settings.analysis import PAPER_INDICES
 
 
 def as_region(region: Region | tuple[float, float, float, float] | None) -> Region | None:
@@ -22,5 +21,5 @@ def paper_indices(trajectories: pd.DataFrame | None, region: Region | None) -> d
     if trajectories is None or region is None or trajectories["id"].nunique() < 2:
         return {}
     indices = compute_indices(sample_from_table("run", trajectories), region)
-    values = {name: float(getattr(indices, name)) for name in INDICES}
+    values = {name: float(getattr(indices, name)) for name in PAPER_INDICES}
     return {name: value for name, value in values.items() if not math.isnan(value)}

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from trajorg_analysis.arrays import Floats
 from trajorg_analysis.studies.record_format import TRAJECTORIES
-from trajorg_rllib.arenas.particles.integrator import Array, integrate
+from trajorg_rllib.arenas.particles.integrator import integrate
 from trajorg_rllib.arenas.particles.settings import ParticleSettings
 from trajorg_rllib.systems.base import Job, Outcome
 
@@ -39,7 +40,7 @@ def draw_strength(settings: ParticleSettings, rng: np.random.Generator) -> float
     return float(size * rng.choice(settings.signs))
 
 
-def draw_start(settings: ParticleSettings, rng: np.random.Generator) -> tuple[Array, Array]:
+def draw_start(settings: ParticleSettings, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Positions and velocities, each (particles, 2)."""
     centre = rng.uniform(settings.start_margin, 1 - settings.start_margin, 2)
     angles = rng.uniform(0, 2 * np.pi, 3)

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, create_model, field_validator, model_validator
+from pydantic import Field, create_model, model_validator
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.settings.declare import Settings, setting
@@ -46,11 +46,6 @@ class AnyAlgorithmSettings(PairSettings):
     @property
     def training(self) -> PPOSettings | ArenaDQNSettings:
         return self.ppo if self.algorithm == "ppo" else self.dqn
-
-    @field_validator("algorithm", mode="before")
-    @classmethod
-    def _any_letter_case(cls, word: Any) -> Any:
-        return word.lower() if isinstance(word, str) else word
 
     @model_validator(mode="after")
     def _nothing_ignored(self) -> Self:

@@ -30,7 +30,7 @@ RIPPLE = 4  # recorded steps for which a capture is marked
 FEW = 10  # members; the whole paths of more would hide each other
 
 
-class Targets(NamedTuple):
+class TargetsAndExit(NamedTuple):
     table: pd.DataFrame  # one episode of record_format.TARGETS
     exit: tuple[float, float]
     exit_radius: float
@@ -41,7 +41,7 @@ def arena_frames(
     moments: Sequence[int],
     title: str,
     region: Region,
-    targets: Targets | None = None,
+    targets: TargetsAndExit | None = None,
 ) -> Iterator[Image.Image]:
     """One frame for each of the rising `moments`, which index the episode's times."""
     xy, joined = _as_drawn(episode.xy, region)
@@ -89,7 +89,7 @@ def _unbroken(points: Floats, joined: Bools) -> list[Floats]:
     return [path for path in np.split(points, np.flatnonzero(~joined) + 1) if len(path) > 1]
 
 
-def _legend(episode: Episode, targets: Targets | None) -> list[tuple[str, Colour]]:
+def _legend(episode: Episode, targets: TargetsAndExit | None) -> list[tuple[str, Colour]]:
     members = episode.xy.shape[1]
     kind = "member" if episode.heading is None else "agent"
     names = episode.names or [f"{kind} {number}" for number in range(members)]
@@ -99,7 +99,7 @@ def _legend(episode: Episode, targets: Targets | None) -> list[tuple[str, Colour
     return [*legend, ("target", INK), ("exit", GREEN)] if targets else legend
 
 
-def _empty_arena(region: Region, targets: Targets | None) -> View:
+def _empty_arena(region: Region, targets: TargetsAndExit | None) -> View:
     low, high = np.array(region.low[:2]), np.array(region.high[:2])
     view = View((low + high) / 2, (high - low).max() / 2 * SIDE / (SIDE - 2 * MARGIN))
     if targets:

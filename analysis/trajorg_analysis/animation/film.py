@@ -6,21 +6,21 @@ from pathlib import Path
 
 from PIL import Image
 
-from trajorg_analysis.animation.arena import Targets, arena_frames
+from trajorg_analysis.animation.arena import TargetsAndExit, arena_frames
 from trajorg_analysis.animation.episode import Episode
 from trajorg_analysis.animation.video import choose_writer, write_video
+from trajorg_analysis.data.region import inferred_box
 from trajorg_analysis.data.samples import Sample
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.preparation.regions import inferred_box
 from trajorg_analysis.sources.analysis_folder import is_analysis
 from trajorg_analysis.sources.opening import Source, open_sources
 from trajorg_analysis.studies.lookup import find_run
 from trajorg_analysis.studies.record_format import STUDY_FILE, TARGETS, TRAJECTORIES
 from trajorg_analysis.studies.stored import StoredRun
 from trajorg_analysis.systems.known import traits_of
+from trajorg_analysis.wording import some_runs
 
 MOST_FRAMES = 1200  # of a recording, by default: a minute of film
-NAMES_SHOWN = 6
 
 
 def animate(
@@ -101,7 +101,7 @@ def _find(source: Source | Iterable[Source], name: str | None) -> StoredRun | Sa
     if len(rows) == 1:
         return runs[rows[0]] or sources.sample(rows[0])
     choices = names if len(set(names)) == len(names) else in_scene
-    shown = "  ".join(choices[:NAMES_SHOWN]) + ("  ..." if len(choices) > NAMES_SHOWN else "")
+    shown = some_runs(choices)
     cause = f"There are {len(rows)} samples" if rows else f"There is no sample named {name}"
     raise InputError(f"{cause}. Choose one with `run=NAME`:\n{shown}")
 
@@ -123,5 +123,5 @@ def _run_frames(run: StoredRun, episode: Episode, moments: list[int]) -> Iterato
     if run.has(TARGETS) and "arena.exit" in run.settings:
         table = run.table(TARGETS)
         exit, radius = run.settings["arena.exit"], run.settings["arena.exit_radius"]
-        targets = Targets(table[table["episode"] == episode.number], exit, radius)
+        targets = TargetsAndExit(table[table["episode"] == episode.number], exit, radius)
     return arena_frames(episode, moments, title, region, targets)

@@ -28,7 +28,7 @@ def analyse(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="A condition whose levels are compared"),
     ] = None,
-    overrides: options.Overrides = None,
+    overrides: options.SetOption = None,
     reading: options.Reading,
 ) -> None:
     """Find the groups among the samples, compare their conditions, and write a report."""
@@ -37,7 +37,7 @@ def analyse(
     settings = options.analysis_settings(overrides, given)
     if twice := given.keys() & options.analysis_settings(overrides, {}).model_fields_set:
         raise InputError(f"`{twice.pop()}` is given with --set as well. Give it once.")
-    opened = options.open_sources(sources, reading)
+    opened = options.open_arguments(sources, reading)
 
     from trajorg_analysis import pipeline
 

@@ -40,5 +40,7 @@ def animate(
     if sources and is_one and "://" not in sources[0] and not Path(sources[0]).is_file():
         frames = animation.animate(Path(sources[0]), out, run, episode, every)
     else:
-        frames = animation.animate(options.open_sources(sources, reading), out, run, episode, every)
+        frames = animation.animate(
+            options.open_arguments(sources, reading), out, run, episode, every
+        )
     typer.echo(f"Wrote {out} ({frames} frames).")

@@ -25,14 +25,14 @@ def indices(
         ),
     ] = None,
     *,
-    overrides: options.Overrides = None,
+    overrides: options.SetOption = None,
     reading: options.Reading,
 ) -> None:
     """Print each sample's indices as CSV."""
     settings = options.analysis_settings(overrides, {})
     if idle := sorted(settings.model_fields_set - MEASURING_SETTINGS):
         raise InputError(f"{idle[0]} has no bearing on the indices. Give it to `trajorg analyse`.")
-    opened = options.open_sources(sources, reading)
+    opened = options.open_arguments(sources, reading)
 
     from trajorg_analysis.data.columns import sample_names
     from trajorg_analysis.files import write_csv

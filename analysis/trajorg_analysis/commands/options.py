@@ -113,7 +113,7 @@ class Reading(FileOptions):
         return {name: v for name, v in values.items() if v is not None and v is not False}
 
 
-Overrides = Annotated[
+SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="An analysis setting, as in cell_size=0.05"),
 ]
@@ -156,7 +156,7 @@ def with_flags(message: str, arguments: Collection[str] = Reading.__match_args__
     return re.sub(r"`(\w+)(?:=([^`]+))?`", flag, message)
 
 
-def open_sources(sources: list[str] | None, reading: Reading) -> list[Scene | Study | Path]:
+def open_arguments(sources: list[str] | None, reading: Reading) -> list[Scene | Study | Path]:
     """One scene of all files, studies, and the folders of earlier analyses."""
     from trajorg_analysis.studies.record_format import STUDY_FILE
 

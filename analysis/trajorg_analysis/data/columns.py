@@ -1,5 +1,6 @@
 """The columns of the table that `measure` gives, and that the later steps read."""
 
+import numpy as np
 import pandas as pd
 
 NAMES = ["run", "pair"]  # a run of a study has the first, and a recorded pair or group the second
@@ -41,4 +42,4 @@ def noun_of(table: pd.DataFrame) -> str:
         return "run" if "run" in table else "sample"
     if not recorded.all():
         return "sample"
-    return "pair" if (table.get("members", 2) == 2 * recorded).all() else "sample"
+    return "pair" if np.all(table.get("members", 2) == 2) else "sample"

@@ -1,6 +1,6 @@
 """The space in which a sample moves, and its grid of cells."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from math import ceil
 from typing import Any, Literal
@@ -206,6 +206,15 @@ class Region:
         arguments = [f"{number:g}" for number in numbers]
         arguments += [f"{flag}=True" for flag in ("periodic", "comoving") if getattr(self, flag)]
         return f"Region.{self.shape}({', '.join(arguments)})"
+
+
+def inferred_box(low: Floats, high: Floats) -> Region:
+    """The rectangle or box between the lowest and the highest coordinates (2 or 3,) of points."""
+    # Points on a line, or at one spot, still need a region with an area.
+    least_side = (high - low).max() / 100 or 1.0
+    high = np.where(high > low, high, low + least_side)
+    box = Region.rectangle(*low, *high) if len(low) == 2 else Region.box(*low, *high)
+    return replace(box, inferred=True)
 
 
 @lru_cache(maxsize=64)

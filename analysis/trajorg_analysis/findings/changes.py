@@ -8,8 +8,7 @@ import pandas as pd
 
 from trajorg_analysis.arrays import Floats
 from trajorg_analysis.data.columns import CHANGE, TRAINED_RUN
-from trajorg_analysis.inference.conditions import LEVEL
-from trajorg_analysis.inference.intervals import holm, mean_interval
+from trajorg_analysis.inference.intervals import LEVEL, holm, mean_interval
 from trajorg_analysis.inference.paired import mean_change_p, without_rounding
 from trajorg_analysis.measuring.table import measure_sources
 from trajorg_analysis.settings.analysis import PAPER_INDICES

@@ -6,7 +6,8 @@ import pandas as pd
 
 from trajorg_analysis.data.columns import GIVEN_SUFFIX, VERDICTS, is_kept
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.inference.conditions import COLUMNS, LEVEL, check_columns, compare, levels_of
+from trajorg_analysis.inference.conditions import COLUMNS, check_columns, compare, levels_of
+from trajorg_analysis.inference.intervals import LEVEL
 from trajorg_analysis.inference.phases import tells_apart
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from trajorg_analysis.data.columns import is_kept
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.inference.conditions import LEVEL, check_columns
-from trajorg_analysis.inference.intervals import holm
+from trajorg_analysis.inference.conditions import check_columns
+from trajorg_analysis.inference.intervals import LEVEL, holm
 from trajorg_analysis.inference.partners import (
     block_order,
     least_partner_p,
@@ -23,7 +23,7 @@ from trajorg_analysis.studies.pairings import CROSS_PLAY, CROSS_PLAY_TAG, by_poi
 from trajorg_analysis.studies.stored import StoredRun, Study
 
 ALL = "all"  # the name of the only point
-TESTED = "reward"  # every arena has it, and it is what the agents were trained for
+TESTED_MEASURE = "reward"  # every arena has it, and it is what the agents were trained for
 NOT_MEASURES = ["first", "second", "scene_seed"]
 FEWER_EXITS = 0.1  # strangers that exit so much less often than any partners are mentioned
 
@@ -55,7 +55,7 @@ class CrossPlay:
     p_value: float = np.nan
     conventions: bool | None = None
 
-    def matrix(self, measure: str = TESTED) -> pd.DataFrame:
+    def matrix(self, measure: str = TESTED_MEASURE) -> pd.DataFrame:
         """(runs, runs): the first agent's run is the row, and the second's the column."""
         check_columns(self.table, [measure], "measure")
         square = self.table.pivot(index="first", columns="second", values=measure)
@@ -75,7 +75,7 @@ class CrossPlay:
     @property
     def shown(self) -> str:
         """The measure that tells most at a glance."""
-        return "exit_rate" if self._failed_exits() else TESTED
+        return "exit_rate" if self._failed_exits() else TESTED_MEASURE
 
     @property
     def sentence(self) -> str:

@@ -11,10 +11,9 @@ from trajorg_analysis.clusters.clustering import Clustering, find_clusters
 from trajorg_analysis.clusters.groups import OUTLIER
 from trajorg_analysis.data.columns import is_kept
 from trajorg_analysis.findings.results import Cluster, Finding
-from trajorg_analysis.inference import dependence
 from trajorg_analysis.inference.conditions import levels_of
 from trajorg_analysis.inference.dependence import Dependence, find_dependence, rearrange
-from trajorg_analysis.inference.intervals import holm
+from trajorg_analysis.inference.intervals import LEVEL, holm
 from trajorg_analysis.inference.phases import MAX_LEVELS, cluster_shares
 from trajorg_analysis.measuring.table import measure_again
 from trajorg_analysis.sources.opening import Sources
@@ -111,7 +110,7 @@ def _dependence_by_level(sources: Sources, values: pd.Series) -> dict[str, Depen
     corrected = holm(np.array([test.p_value for test in tests.values()], dtype=float))
     for (level, test), p_value in zip(tests.items(), corrected.tolist(), strict=True):
         if test.p_value is not None:
-            tests[level] = replace(test, p_value=p_value, dependent=p_value <= dependence.LEVEL)
+            tests[level] = replace(test, p_value=p_value, dependent=p_value <= LEVEL)
     return tests
 
 

@@ -13,11 +13,10 @@ from trajorg_analysis.data.columns import NAMES, TRAINED_RUN, is_kept, is_number
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.indices.catalogue import INDICES
 from trajorg_analysis.inference.confounds import suspects
-from trajorg_analysis.inference.intervals import holm, median_difference_interval
+from trajorg_analysis.inference.intervals import LEVEL, holm, median_difference_interval
 from trajorg_analysis.inference.paired import paired_effect, repeated_tests
 from trajorg_analysis.settings.validation import unknown
 
-LEVEL = 0.05
 PERMUTATIONS = 9999
 MAX_PERMUTED = 300  # units; for more, the permutations' distribution is as good as normal
 MAX_PAIRED_LEVELS = 5  # with more, each level is compared with all the others

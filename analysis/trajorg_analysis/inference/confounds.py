@@ -12,10 +12,10 @@ import pandas as pd
 from trajorg_analysis.arrays import Bools
 from trajorg_analysis.data.columns import is_recording
 from trajorg_analysis.data.samples import Sample
+from trajorg_analysis.inference.intervals import LEVEL
 
 ALIKE = 1.05  # lengths or intervals within this ratio count as the same
 EXTREME_SHARE = 0.05  # the shortest and the coarsest recordings do not set the footing for all
-LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,9 @@ class Footing:
 
     def __str__(self) -> str:
         unit = self.unit or "units of time"
-        return f"over the first {self.length:.4g} {unit}, at intervals of {self.interval:.4g}"
+        return (
+            f"over the first {self.length:.4g} {unit}, at intervals of {self.interval:.4g} {unit}"
+        )
 
 
 def _nuisances(table: pd.DataFrame) -> pd.DataFrame:

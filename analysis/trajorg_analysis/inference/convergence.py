@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from trajorg_analysis.arrays import Floats
+from trajorg_analysis.data.samples import Sample
 from trajorg_analysis.settings.analysis import PAPER_INDICES, AnalysisSettings
 
 SETTLED_WITHIN = 0.1  # of the last test round, in the space of the paper's indices
@@ -80,3 +81,7 @@ def reason_to_drop(
                 f"{abs(change[agent]):.2f}, where {allowed[agent]:.2f} is allowed"
             )
     return None
+
+
+def has_test_rounds(sample: Sample) -> bool:
+    return sample.emergence is not None and len(sample.emergence) > 1

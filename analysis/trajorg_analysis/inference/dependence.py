@@ -13,9 +13,9 @@ import numpy as np
 from trajorg_analysis.arrays import Floats, Ints
 from trajorg_analysis.data.samples import Sample, Track
 from trajorg_analysis.indices.motion import Motion
+from trajorg_analysis.inference.intervals import LEVEL
 
-LEVEL = 0.05
-MEASURES = ["spreading", "alignment"]
+COUPLINGS = ["spreading", "alignment"]
 ARRANGEMENTS = 41  # of a sample at most, the real one included
 MAX_PAIRS = 8  # of a larger group: its first and second member, its third and fourth, and so on
 MAX_STEPS = 2000  # of a pair that are compared in one arrangement; more are thinned evenly
@@ -28,7 +28,7 @@ class Dependence:
     dependent: bool | None  # None: there is too little to rearrange
     p_value: float | None
     samples: int  # that were tested
-    real: dict[str, float]  # the mean of each of MEASURES
+    real: dict[str, float]  # the mean of each of COUPLINGS
     rearranged: dict[str, float]
 
 
@@ -42,13 +42,13 @@ def find_dependence(arrangements: Sequence[Floats], seed: int = 0) -> Dependence
         return Dependence(None, None, len(arrangements), {}, {})
     rng = np.random.default_rng(seed)
     # The sum of the scores shows a common effect. That of their squares shows mixed effects.
-    totals = np.zeros((1 + DRAWS, 2 * len(MEASURES)))
+    totals = np.zeros((1 + DRAWS, 2 * len(COUPLINGS)))
     for values in arrangements:
         chosen = np.r_[0, rng.integers(len(values), size=DRAWS)]
         scores = _standardised(values)[chosen]
         totals += np.hstack([scores, scores**2])
     extremity = _standardised(totals)
-    extremity[:, : len(MEASURES)] = np.abs(extremity[:, : len(MEASURES)])
+    extremity[:, : len(COUPLINGS)] = np.abs(extremity[:, : len(COUPLINGS)])
     extremity = extremity.max(axis=1).round(9)
     p_value = float(np.mean(extremity >= extremity[0]))
 
@@ -58,8 +58,8 @@ def find_dependence(arrangements: Sequence[Floats], seed: int = 0) -> Dependence
         p_value <= LEVEL,
         p_value,
         len(arrangements),
-        dict(zip(MEASURES, real.tolist(), strict=True)),
-        dict(zip(MEASURES, rearranged.tolist(), strict=True)),
+        dict(zip(COUPLINGS, real.tolist(), strict=True)),
+        dict(zip(COUPLINGS, rearranged.tolist(), strict=True)),
     )
 
 
@@ -69,7 +69,7 @@ def _standardised(values: Floats) -> Floats:
 
 
 def rearrange(sample: Sample) -> Floats | None:
-    """(arrangements, MEASURES), the real one first. None if the sample is too short."""
+    """(arrangements, COUPLINGS), the real one first. None if the sample is too short."""
     assert sample.region is not None
     # About their common centre of mass, even independent members would mirror each other.
     region = replace(sample.region, comoving=False)

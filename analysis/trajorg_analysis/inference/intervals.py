@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from trajorg_analysis.arrays import Floats
 
+LEVEL = 0.05  # of every test: the chance of a false claim
 NORMAL_QUANTILE = 1.959963984540054
 RESAMPLES = 4000
 

@@ -18,6 +18,12 @@ def tells_apart(levels: pd.Series) -> bool:
     return 2 <= count <= len(levels) / 2
 
 
+def binned(levels: pd.Series) -> pd.Series:
+    """Each number as the median of its bin. The bins hold equally many."""
+    bins = pd.qcut(levels, min(BINS, len(levels) // 4), labels=False, duplicates="drop")
+    return levels.groupby(bins).transform("median")
+
+
 def cluster_shares(values: pd.Series, clusters: pd.Series) -> pd.DataFrame | None:
     """Rows of level, cluster, samples (at the level), share, low and high (95%).
 
@@ -25,10 +31,8 @@ def cluster_shares(values: pd.Series, clusters: pd.Series) -> pd.DataFrame | Non
     None if `values` cannot tell samples apart: it is constant, or a name for each.
     """
     known = levels_of(values)
-    count = known.nunique()
-    if is_number(known) and count > MAX_LEVELS:
-        bins = pd.qcut(known, min(BINS, len(known) // 4), labels=False, duplicates="drop")
-        known = known.groupby(bins).transform("median")
+    if is_number(known) and known.nunique() > MAX_LEVELS:
+        known = binned(known)
     elif not tells_apart(known):
         return None
     hits = pd.crosstab(known.rename("level"), clusters.rename("cluster"))

@@ -10,7 +10,12 @@ from trajorg_analysis.data.samples import Sample, Scene
 from trajorg_analysis.indices.catalogue import Index
 from trajorg_analysis.indices.motion import Motion, Scales, mean_defined
 from trajorg_analysis.indices.paper import count_points
-from trajorg_analysis.inference.convergence import is_judged, reason_to_drop, settled_at
+from trajorg_analysis.inference.convergence import (
+    has_test_rounds,
+    is_judged,
+    reason_to_drop,
+    settled_at,
+)
 from trajorg_analysis.settings.analysis import PAPER_INDICES, AnalysisSettings
 from trajorg_analysis.systems.known import traits_of
 
@@ -55,7 +60,7 @@ def make_row(
             row[name + columns.GIVEN_SUFFIX] = value
         else:
             row.setdefault(name, value)
-    if sample.emergence is not None and len(sample.emergence) > 1:
+    if has_test_rounds(sample):
         row["settled_at"] = settled_at(sample.emergence)
     if sample.training_rewards is not None and len(sample.training_rewards):
         # A run that stops exiting in a changed arena has not failed its training.

@@ -10,7 +10,7 @@ from trajorg_analysis.data.columns import is_number
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.inference.conditions import check_columns, levels_of
 from trajorg_analysis.inference.intervals import mean_interval
-from trajorg_analysis.inference.phases import BINS, MAX_LEVELS, cluster_shares
+from trajorg_analysis.inference.phases import MAX_LEVELS, binned, cluster_shares
 from trajorg_analysis.plots.marks import Labels, check_numbers, draw_markers, with_clusters
 from trajorg_analysis.plots.space import frame_axis
 from trajorg_analysis.plots.style import (
@@ -133,8 +133,7 @@ def sweep_means(levels: pd.Series, values: pd.Series) -> pd.DataFrame:
     """Rows of level, samples, mean and ci95, the half-width of Student's interval."""
     levels = levels.astype(float)
     if levels.nunique() > MAX_LEVELS:
-        bins = pd.qcut(levels, min(BINS, len(levels) // 4), labels=False, duplicates="drop")
-        levels = levels.groupby(bins).transform("median")
+        levels = binned(levels)
     rows = [
         (level, len(own), *map(float, mean_interval(own))) for level, own in values.groupby(levels)
     ]

@@ -26,7 +26,7 @@ from trajorg_analysis.studies.stored import StoredRun
 
 MAX_POINTS = 40_000  # in one picture; longer tracks are thinned
 MAX_VECTOR_LINE = 6000  # points; more are drawn as one image
-MAX_SAMPLES = 200  # in the picture of a scene
+MAX_SCENE_SAMPLES = 200  # in the picture of a scene
 MAX_CROSSES = 300
 REPAIR_COLOUR = "#e0242f"
 
@@ -123,7 +123,7 @@ def plot_scene(scene: Scene, ax: Axes | None = None) -> Axes:
     --------
     >>> ax = plot_scene(read_scene("visitors.csv"))
     """
-    samples = [scene.placed(number) for number in evenly(len(scene.samples), MAX_SAMPLES)]
+    samples = [scene.placed(number) for number in evenly(len(scene.samples), MAX_SCENE_SAMPLES)]
     samples = [sample for sample in samples if sample.members]
     if not samples:
         raise InputError(f"{scene.name} has no tracks to draw.")

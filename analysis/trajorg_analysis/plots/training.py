@@ -13,6 +13,7 @@ from trajorg_analysis.errors import InputError
 from trajorg_analysis.inference.convergence import (
     SETTLED_WITHIN,
     distances_from_last,
+    has_test_rounds,
     moving_average,
 )
 from trajorg_analysis.plots.marks import check_numbers
@@ -174,10 +175,6 @@ def plot_settling(
     ax.set(xlabel="training episodes", ylabel="distance from the last round")
     _legend(ax, own_labels, noun)
     return ax
-
-
-def has_test_rounds(sample: Sample) -> bool:
-    return sample.emergence is not None and len(sample.emergence) > 1
 
 
 def _test_rounds(

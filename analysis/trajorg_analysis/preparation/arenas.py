@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from trajorg_analysis.arrays import Floats, Ints
-from trajorg_analysis.data.region import Region
+from trajorg_analysis.data.region import Region, inferred_box
 from trajorg_analysis.data.samples import Sample, Track
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.preparation import regions
@@ -35,7 +35,7 @@ def tracks_of(crowds: list[Crowd]) -> list[Track]:
     return [each.track for crowd in crowds for each in crowd.individuals if len(each.track.t)]
 
 
-def split(crowds: list[Crowd], key: Callable[[Crowd], Hashable]) -> list[list[Crowd]]:
+def group_by(crowds: list[Crowd], key: Callable[[Crowd], Hashable]) -> list[list[Crowd]]:
     parts = defaultdict(list)
     for crowd in crowds:
         parts[key(crowd)].append(crowd)
@@ -44,7 +44,7 @@ def split(crowds: list[Crowd], key: Callable[[Crowd], Hashable]) -> list[list[Cr
 
 def named_arenas(crowds: list[Crowd]) -> list[list[Crowd]]:
     """The arenas that the user or the files tell apart."""
-    return split(crowds, lambda crowd: (crowd.own_camera and crowd.recording, crowd.arena))
+    return group_by(crowds, lambda crowd: (crowd.own_camera and crowd.recording, crowd.arena))
 
 
 def infer_regions(crowds: list[Crowd], round_dish: bool, as_recorded: bool) -> str:
@@ -63,10 +63,10 @@ def infer_regions(crowds: list[Crowd], round_dish: bool, as_recorded: bool) -> s
     if round_dish or (diameters and sides.max() <= 1.05 * max(diameters)):
         found = _circles(tracks, boxes, dishes)
     elif len(arenas) == 1:
-        found = [regions.inferred_box(*boxes[0])]
+        found = [inferred_box(*boxes[0])]
     else:
         centres = [box.mean(axis=0) for box in boxes]
-        found = [regions.inferred_box(centre - sides / 2, centre + sides / 2) for centre in centres]
+        found = [inferred_box(centre - sides / 2, centre + sides / 2) for centre in centres]
     for arena, region in zip(arenas, found, strict=True):
         for crowd in arena:
             crowd.region = region
@@ -124,7 +124,7 @@ def _circles(
 
 
 def _by_camera(crowds: list[Crowd]) -> list[list[Crowd]]:
-    return split(crowds, lambda crowd: crowd.own_camera and crowd.recording)
+    return group_by(crowds, lambda crowd: crowd.own_camera and crowd.recording)
 
 
 def _find_arenas(crowds: list[Crowd]) -> list[list[Crowd]]:
@@ -142,7 +142,7 @@ def _find_arenas(crowds: list[Crowd]) -> list[list[Crowd]]:
         if (whole > ALIKE * np.ptp(boxes, axis=1).max(axis=0)).any():
             return named
 
-    recordings = split(crowds, lambda crowd: crowd.recording)
+    recordings = group_by(crowds, lambda crowd: crowd.recording)
     if len(recordings) > 1:
         own_tracks = map(tracks_of, recordings)
         dishes = sum(
@@ -150,10 +150,10 @@ def _find_arenas(crowds: list[Crowd]) -> list[list[Crowd]]:
         )
         if 3 * dishes >= len(recordings):
             return recordings
-    return _islands(crowds, least=2 if len(recordings) == len(crowds) else 3)
+    return _wells(crowds, least=2 if len(recordings) == len(crowds) else 3)
 
 
-def _islands(crowds: list[Crowd], least: int) -> list[list[Crowd]]:
+def _wells(crowds: list[Crowd], least: int) -> list[list[Crowd]]:
     """Groups of crowds that lie side by side as wells do: of one size, and close together."""
     own_tracks = [tracks_of([crowd]) for crowd in crowds]
     tracks = [track for own in own_tracks for track in own]

@@ -17,7 +17,7 @@ EVEN = 0.97  # share of the time that must be sampled at one rate for no weights
 PACE_STEPS = 7  # the usual interval at a time is the median of this many around it
 
 
-class Grid(NamedTuple):
+class TimeGrid(NamedTuple):
     """The times of a track that has one episode, evenly sampled and with no gap."""
 
     episode: int
@@ -26,17 +26,17 @@ class Grid(NamedTuple):
     points: int
 
 
-def grid_of(track: Track) -> Grid | None:
+def grid_of(track: Track) -> TimeGrid | None:
     if len(track.t) < 2 or track.episode[0] != track.episode[-1]:
         return None
     start, steps = float(track.t[0]), len(track.t) - 1
     interval = (float(track.t[-1]) - start) / steps
     if (track.t[1:] - track.t[:-1]).max() > (1 + ROUNDING) * interval:
         return None
-    return Grid(int(track.episode[0]), start, interval, len(track.t))
+    return TimeGrid(int(track.episode[0]), start, interval, len(track.t))
 
 
-def absent_on_grid(members: Sequence[Track], grids: Sequence[Grid | None]) -> float | None:
+def absent_on_grid(members: Sequence[Track], grids: Sequence[TimeGrid | None]) -> float | None:
     """`absent_share`, if the members meet on one grid and so need nothing else done.
 
     This spares most of the work for the many pairs of a crowd.
@@ -99,7 +99,7 @@ def time_weights(t: Floats) -> Floats:
     return (np.r_[usual[0], seen] + np.r_[seen, usual[-1]]) / 2
 
 
-def weigh(members: Sequence[Track]) -> list[Track]:
+def with_time_weights(members: Sequence[Track]) -> list[Track]:
     """The members, all with weights if any was sampled unevenly."""
     own_rows = list(zip(*episodes(members), strict=True))
     times = [[track.t[rows] for rows in own] for track, own in zip(members, own_rows, strict=True)]

@@ -8,7 +8,7 @@ import numpy as np
 from trajorg_analysis.arrays import Bools, Floats, Ints
 from trajorg_analysis.data.samples import Track
 from trajorg_analysis.preparation import jumps
-from trajorg_analysis.preparation.clocks import Grid, grid_of
+from trajorg_analysis.preparation.clocks import TimeGrid, grid_of
 from trajorg_analysis.preparation.steps import LongSteps, find_long_steps
 from trajorg_analysis.preparation.swaps import swap_back
 
@@ -29,7 +29,7 @@ class Mending:
     trusted: Track | None = None  # if there are some, each episode's longest stretch without
 
     @cached_property
-    def grid(self) -> Grid | None:
+    def grid(self) -> TimeGrid | None:
         """Of the finished track."""
         return grid_of(self.track)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trajorg_analysis.arrays import Floats
-from trajorg_analysis.data.region import Region
+from trajorg_analysis.data.region import Region, inferred_box
 from trajorg_analysis.data.samples import Sample, Track
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.preparation.steps import norms, quantile
@@ -60,14 +60,6 @@ def moved(region: Region, shift: ArrayLike = 0.0, scale: float = 1.0) -> Region:
 
     corners = tuple(map(move, region.corners))
     return replace(region, low=move(region.low), high=move(region.high), corners=corners)
-
-
-def inferred_box(low: Floats, high: Floats) -> Region:
-    # Points on a line, or at one spot, still need a region with an area.
-    least_side = (high - low).max() / 100 or 1.0
-    high = np.where(high > low, high, low + least_side)
-    box = Region.rectangle(*low, *high) if len(low) == 2 else Region.box(*low, *high)
-    return replace(box, inferred=True)
 
 
 def rough_box(tracks: Sequence[Track]) -> Floats:

@@ -55,7 +55,7 @@ def finish_sample(
             record(ON_CLOCK, moved)
             tracks, added = fill_short_gaps(tracks, region)
             record(FILLED, added)
-            tracks = clocks.weigh(tracks)
+            tracks = clocks.with_time_weights(tracks)
         shared = clocks.shared_share(tracks)
         if not shared:
             return "its members are never recorded at the same time"

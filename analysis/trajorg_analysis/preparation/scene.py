@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from trajorg_analysis.data.region import inferred_box
 from trajorg_analysis.data.samples import Sample, Scene
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.preparation import arenas, faults, regions
@@ -15,7 +16,7 @@ from trajorg_analysis.preparation.windows import parse_window
 from trajorg_analysis.wording import counted, listed
 
 OUTSIDE = "left out as outside the region"
-WILD = "left out as far from all other points"
+FAR_OFF = "left out as far from all other points"
 MARGIN = 0.1  # in L: a point less far outside a given region is kept
 WRAPS = 2  # jumps across the box, from which it may be periodic
 
@@ -133,7 +134,7 @@ def _mend(crowds: list[Crowd]) -> None:
         (np.ptp(regions.rough_box(own), axis=0).max() for own in unplaced), default=0
     )
     for arena in named:
-        around = regions.inferred_box(*regions.full_box(arenas.tracks_of(arena)))
+        around = inferred_box(*regions.full_box(arenas.tracks_of(arena)))
         wraps = 0
         for crowd in arena:
             box = crowd.region or around
@@ -150,7 +151,7 @@ def _mend(crowds: list[Crowd]) -> None:
 
 def _repeat_regions(crowds: list[Crowd]) -> list[str]:
     notes = []
-    for picture in arenas.split(crowds, lambda crowd: (crowd.recording, crowd.region)):
+    for picture in arenas.group_by(crowds, lambda crowd: (crowd.recording, crowd.region)):
         region = picture[0].region
         is_fixed = region and not (region.periodic or region.comoving)
         if len(picture) > 1 and picture[0].recording and is_fixed:
@@ -160,8 +161,8 @@ def _repeat_regions(crowds: list[Crowd]) -> list[str]:
 
 def _leave_out_strays(crowds: list[Crowd], is_inferred: bool) -> None:
     """Points outside an inferred region are the wild ones that it was drawn without."""
-    margin, what = (0.0, WILD) if is_inferred else (MARGIN, OUTSIDE)
-    for together in arenas.split(crowds, lambda crowd: crowd.region):
+    margin, what = (0.0, FAR_OFF) if is_inferred else (MARGIN, OUTSIDE)
+    for together in arenas.group_by(crowds, lambda crowd: crowd.region):
         region = together[0].region
         if region is None or region.comoving:
             continue

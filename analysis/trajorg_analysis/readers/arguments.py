@@ -11,7 +11,7 @@ from trajorg_analysis.data.samples import Sample
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.preparation.regions import parse_region
 from trajorg_analysis.readers.cells import label
-from trajorg_analysis.readers.groups import Groups
+from trajorg_analysis.readers.groups import GivenGroups
 from trajorg_analysis.wording import counted
 
 
@@ -83,7 +83,7 @@ def check_dimensions(regions: list[Region | None], sample: Sample) -> None:
         )
 
 
-def groups_of_each(groups: Groups | Sequence[Groups] | None, recordings: int) -> list:
+def groups_of_each(groups: GivenGroups | Sequence[GivenGroups] | None, recordings: int) -> list:
     if groups is None:
         return [None] * recordings
     listed = [groups] if isinstance(groups, str | Path) else list(groups)

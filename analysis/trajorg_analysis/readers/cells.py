@@ -13,7 +13,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from trajorg_analysis.arrays import Floats
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.readers.table import Table
+from trajorg_analysis.readers.table import RawTable
 
 _MISSING = r"|[-+]?(nan|inf|infinity)|n/?a|<na>|nat|null|none|missing|[-–—?.]|#n/a|#[a-z/0]+[!?]"
 _NO_LABEL = {"", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "<NA>", "None", "null", "NULL"}
@@ -24,7 +24,7 @@ _AMBIGUOUS = "may have a decimal or a thousands mark; use one decimal mark and n
 _CLOCK = r"\d+:\d\d(:\d\d)?([.,]\d+)?"
 
 
-def numbers(table: Table, column: int) -> Floats:
+def numbers(table: RawTable, column: int) -> Floats:
     """NaN or infinite where a value is missing."""
     cells = table.cells[column]
     if types.is_numeric_dtype(cells):
@@ -50,7 +50,7 @@ def numbers(table: Table, column: int) -> Floats:
     return _cast(texts.str.replace(spacer, "", regex=True), mark)
 
 
-def holds_clock_times(table: Table, column: int) -> bool:
+def holds_clock_times(table: RawTable, column: int) -> bool:
     """Whether it has dates, times of day or durations, and not plain numbers."""
     cells = table.cells[column]
     if types.is_numeric_dtype(cells):
@@ -59,7 +59,7 @@ def holds_clock_times(table: Table, column: int) -> bool:
     return bool(cells.head(1000).astype("str").str.contains(pattern).any())
 
 
-def lacks_seconds(table: Table, column: int) -> bool:
+def lacks_seconds(table: RawTable, column: int) -> bool:
     """Whether its times are such as 10:30, which may be hours or minutes."""
     if not holds_clock_times(table, column):
         return False
@@ -67,7 +67,7 @@ def lacks_seconds(table: Table, column: int) -> bool:
     return bool(texts.str.fullmatch(r"([01]?\d|2[0-4]):\d\d|").all())
 
 
-def times(table: Table, column: int, date_column: int | None = None) -> Floats:
+def times(table: RawTable, column: int, date_column: int | None = None) -> Floats:
     """Numbers as they are; dates, clock times and durations in seconds."""
     cells = table.cells[column]
     if types.is_timedelta64_dtype(cells):
@@ -94,7 +94,7 @@ def times(table: Table, column: int, date_column: int | None = None) -> Floats:
     return _dates(table, column, texts)
 
 
-def labels(table: Table, column: int) -> pd.Categorical:
+def labels(table: RawTable, column: int) -> pd.Categorical:
     codes, values = pd.factorize(table.cells[column])
     texts = pd.Series([label(value) for value in values] + [None], dtype="str")
     merged = pd.Categorical(texts, categories=texts.dropna().unique())
@@ -124,7 +124,7 @@ def _cast(texts: pd.Series, mark: str = ".") -> Floats:
     return pa.array(texts).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def _decimal_mark(table: Table, column: int, texts: pd.Series) -> str:
+def _decimal_mark(table: RawTable, column: int, texts: pd.Series) -> str:
     """Whether `1,234` is about one or about a thousand: other cells tell, or else nothing does."""
     if mark := _evident_mark(texts.head(1000)):
         return mark
@@ -170,7 +170,7 @@ def _past_midnight(seconds: Floats) -> Floats:
     return seconds
 
 
-def _dates(table: Table, column: int, texts: pd.Series) -> Floats:
+def _dates(table: RawTable, column: int, texts: pd.Series) -> Floats:
     with suppress(ValueError):
         return _seconds(pd.to_datetime(texts, format="ISO8601", utc=True))
     first, readings = texts.dropna().iloc[0], []
@@ -194,7 +194,7 @@ def _seconds(moments: pd.Series) -> Floats:
     return (moments - pd.Timestamp(0, tz=moments.dt.tz)).dt.total_seconds().to_numpy()
 
 
-def _refuse_first(table: Table, column: int, faulty: pd.Series | np.ndarray, fault: str) -> None:
+def _refuse_first(table: RawTable, column: int, faulty: pd.Series | np.ndarray, fault: str) -> None:
     if faulty.any():
         row = int(np.argmax(faulty))
         name = table.header[column] if column < len(table.header) else column + 1

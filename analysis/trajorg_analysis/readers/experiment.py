@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from trajorg_analysis.data.region import Region
-from trajorg_analysis.errors import InputError
+from trajorg_analysis.errors import InputError, blaming
 from trajorg_analysis.preparation.regions import parse_region
 from trajorg_analysis.readers import cells
 from trajorg_analysis.readers.files import read_lines
 from trajorg_analysis.readers.formats import key, plain_unit, unit_in
 from trajorg_analysis.readers.points import CARRIED, Points, repeated
-from trajorg_analysis.readers.sources import Source, is_path, name_sources
-from trajorg_analysis.readers.table import Table, table_from_frame
+from trajorg_analysis.readers.sources import TrackSource, is_path, name_sources
+from trajorg_analysis.readers.table import RawTable, table_from_frame
 from trajorg_analysis.readers.text import split
-from trajorg_analysis.readers.wording import blaming, some
+from trajorg_analysis.wording import some
 
 _SPELLINGS = {
     "file": "file filename path filepath",
@@ -77,8 +77,8 @@ class Entry:
 
 
 def read_recordings(
-    recordings: str | Path | pd.DataFrame, given: dict[str, Source]
-) -> tuple[dict[str, Source], list[Entry], list[str]]:
+    recordings: str | Path | pd.DataFrame, given: dict[str, TrackSource]
+) -> tuple[dict[str, TrackSource], list[Entry], list[str]]:
     """The sources by name, their entries, and notes. With none or a folder `given`, all."""
     is_file = not isinstance(recordings, pd.DataFrame)
     folder = Path(recordings).parent if is_file else Path()
@@ -97,7 +97,7 @@ def read_recordings(
     return named, [entry for entry in entries if entry.source], notes
 
 
-def _read_table(path: Path) -> Table:
+def _read_table(path: Path) -> RawTable:
     lines = read_lines(path)
     file_names = _SPELLINGS["file"].split()
     for number, (line, separator) in enumerate(lines, start=1):
@@ -117,7 +117,7 @@ def _read_table(path: Path) -> Table:
         if not rows:
             raise InputError("lists no file.")
         padded = [row + [""] * (len(header) - len(row)) for row in rows.values()]
-        return Table(header, pd.DataFrame(padded, list(rows), dtype="str"), separator=separator)
+        return RawTable(header, pd.DataFrame(padded, list(rows), dtype="str"), separator=separator)
     raise InputError("has no column named file.")
 
 
@@ -132,15 +132,15 @@ def _find_columns(header: list[str]) -> dict[str, int]:
     return columns
 
 
-def _texts(table: Table, column: int) -> list[str | None]:
+def _texts(table: RawTable, column: int) -> list[str | None]:
     """A condition may well be called None or NA, so only an empty cell is missing."""
     texts = table.cells[column].astype("str").fillna("").str.strip()
     return [cells.label(text) or text or None for text in texts]
 
 
 def _match_files(
-    files: list[str], folder: Path, given: dict[str, Source]
-) -> tuple[dict[str, Source], dict[str, str]]:
+    files: list[str], folder: Path, given: dict[str, TrackSource]
+) -> tuple[dict[str, TrackSource], dict[str, str]]:
     """The sources by name, and the name for each file of the table that is among them."""
     if not given:
         paths = {file: folder / file.replace("\\", "/") for file in files}
@@ -165,7 +165,7 @@ def _match_files(
     return given, source_of
 
 
-def _read_entries(table: Table, columns: dict[str, int], sources: list[str]) -> list[Entry]:
+def _read_entries(table: RawTable, columns: dict[str, int], sources: list[str]) -> list[Entry]:
     values: dict[str, list] = {"source": sources}
     if "pair" in columns:
         values["pair"] = _texts(table, columns["pair"])
@@ -202,7 +202,7 @@ def _read_entries(table: Table, columns: dict[str, int], sources: list[str]) -> 
     ]
 
 
-def _regions(table: Table, column: int) -> list[Region | None]:
+def _regions(table: RawTable, column: int) -> list[Region | None]:
     regions = []
     for row, (cell, text) in enumerate(
         zip(table.cells[column], _texts(table, column), strict=True)

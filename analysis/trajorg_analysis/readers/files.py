@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.readers.table import NoRows, Table, table_from_array, table_from_frame
+from trajorg_analysis.readers.table import NoRows, RawTable, table_from_array, table_from_frame
 from trajorg_analysis.readers.text import as_utf8, split, table_from_text
 
 MAX_UNPACKED = 4 << 30  # bytes in a gzip file
@@ -32,7 +32,7 @@ def read_bytes(path: Path) -> bytes:
     return raw
 
 
-def read_tables(path: Path) -> list[Table]:
+def read_tables(path: Path) -> list[RawTable]:
     """One table, or one for each sheet of a workbook."""
     raw = read_bytes(path)
     if raw.startswith(b"PAR1"):
@@ -70,14 +70,14 @@ def read_lines(path: Path) -> list[tuple[str, str]]:
     ]
 
 
-def _parquet(raw: bytes) -> Table:
+def _parquet(raw: bytes) -> RawTable:
     try:
         return table_from_frame(pd.read_parquet(io.BytesIO(raw)))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"is a damaged Parquet file: {error}") from None
 
 
-def _npy(raw: bytes) -> Table:
+def _npy(raw: bytes) -> RawTable:
     if b"'|O'" in raw[:128]:
         raise InputError(
             "holds pickled objects, and loading those would run code from the file. idtracker.ai "
@@ -92,7 +92,7 @@ def _npy(raw: bytes) -> Table:
         raise InputError(f"is not a plain NumPy array: {error}") from None
 
 
-def _npz(raw: bytes) -> Table:
+def _npz(raw: bytes) -> RawTable:
     """TRex writes an array for each of its columns."""
     try:
         with np.load(io.BytesIO(raw), allow_pickle=False) as archive:
@@ -120,7 +120,7 @@ def _sheets(raw: bytes) -> dict[str, str]:
     }
 
 
-def _workbook(raw: bytes) -> list[Table]:
+def _workbook(raw: bytes) -> list[RawTable]:
     tables, empty = [], []
     for name, text in _sheets(raw).items():
         try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from trajorg_analysis.data.region import Region
-from trajorg_analysis.errors import InputError
+from trajorg_analysis.errors import InputError, blaming
 from trajorg_analysis.preparation.regions import moved
 from trajorg_analysis.readers import questions, trackers
 from trajorg_analysis.readers.earth import Projection
@@ -14,9 +14,9 @@ from trajorg_analysis.readers.layout import Columns, NoPositions, find_layout
 from trajorg_analysis.readers.points import Points, read_points
 from trajorg_analysis.readers.positions import Selection
 from trajorg_analysis.readers.recording import join_files, settle_clock
-from trajorg_analysis.readers.sources import Source, is_path, open_source
+from trajorg_analysis.readers.sources import TrackSource, is_path, tables_of
 from trajorg_analysis.readers.table import NoRows
-from trajorg_analysis.readers.wording import blaming, some
+from trajorg_analysis.wording import some
 
 
 @dataclass
@@ -30,14 +30,14 @@ class Recording:
 
 def read_source(
     name: str,
-    source: Source,
+    source: TrackSource,
     format: str | None,
     columns: Columns | None,
     selection: Selection,
     region: Region | None,
 ) -> list[Points]:
     """Its points; for a workbook, those of each sheet that has some."""
-    tables, found, skipped = open_source(source), [], []
+    tables, found, skipped = tables_of(source), [], []
     for table in map(trackers.axes_side_by_side, tables):
         try:
             layout = find_layout(table, format, columns)
@@ -59,7 +59,7 @@ def read_source(
 
 
 def read_all(
-    named: dict[str, Source],
+    named: dict[str, TrackSource],
     format: str | None,
     columns: Columns | None,
     selection: Selection,
@@ -87,7 +87,7 @@ def read_all(
 def gather(
     read: dict[str, list[Points]],
     entries: list[Entry],
-    named: dict[str, Source],
+    named: dict[str, TrackSource],
     region: Region | None,
     one_recording: str | None,
 ) -> list[Recording]:

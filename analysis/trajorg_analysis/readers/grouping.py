@@ -12,11 +12,10 @@ from trajorg_analysis.errors import InputError
 from trajorg_analysis.preparation import fragments
 from trajorg_analysis.preparation.faults import Mending
 from trajorg_analysis.readers.formats import GROUP, key
-from trajorg_analysis.readers.groups import Groups, read_groups
+from trajorg_analysis.readers.groups import GivenGroups, read_groups
 from trajorg_analysis.readers.points import Points
 from trajorg_analysis.readers.recording import Individual
-from trajorg_analysis.readers.wording import some
-from trajorg_analysis.wording import counted
+from trajorg_analysis.wording import counted, some
 
 MAX_PAIRS_TOGETHER = 100_000
 JOINED = "joined from a later track"
@@ -29,7 +28,7 @@ class Rule:
     members: int | None = 2  # None is any number from two
     individuals: tuple[str, ...] = ()
     together: int | None = None
-    groups: Groups | None = None
+    groups: GivenGroups | None = None
     as_recorded: bool = False
 
 
@@ -160,7 +159,7 @@ def _check_whole_file(points: Points, individuals: list[Individual], rule: Rule)
             )
 
 
-def _from_groups(individuals: list[Individual], groups: Groups) -> list[Candidate]:
+def _from_groups(individuals: list[Individual], groups: GivenGroups) -> list[Candidate]:
     by_id = {individual.id: individual for individual in individuals}
     if len(by_id) < len(individuals):
         raise InputError("has pairs or trials in which ids repeat, so `groups` cannot name them.")

@@ -12,7 +12,7 @@ from trajorg_analysis.readers.files import read_lines
 from trajorg_analysis.readers.formats import key
 from trajorg_analysis.readers.text import split
 
-Groups = str | Path | Iterable[Iterable[Any]]
+GivenGroups = str | Path | Iterable[Iterable[Any]]
 
 _WORD = re.compile(r"[^\s,;\[\](){}'\"]+")
 _NAME_COLUMN = re.compile(r"(pair|group|dyad|couple|team|party)(id|name|number|no|nr)?")
@@ -23,13 +23,13 @@ _MEMBER_COLUMN = re.compile(
 
 
 @dataclass
-class Group:
+class ListedGroup:
     ids: list[str]
     name: str | None = None
     columns: dict[str, Any] = field(default_factory=dict)
 
 
-def read_groups(source: Groups, ids: Collection[str]) -> list[Group]:
+def read_groups(source: GivenGroups, ids: Collection[str]) -> list[ListedGroup]:
     """`ids` are the recording's, which tell a title or a header from a group."""
     spelling = {id.casefold(): id for id in ids} | {id: id for id in ids}
 
@@ -47,8 +47,8 @@ def read_groups(source: Groups, ids: Collection[str]) -> list[Group]:
 
     known = set(ids)
     if not isinstance(source, str | Path):
-        return [Group(resolve(group)) for group in source]
-    groups: dict[str | int, Group] = {}
+        return [ListedGroup(resolve(group)) for group in source]
+    groups: dict[str | int, ListedGroup] = {}
     header: list[str] = []
     roles: list[str] = []
     has_begun = False
@@ -62,7 +62,8 @@ def read_groups(source: Groups, ids: Collection[str]) -> list[Group]:
             continue
         row = list(zip(header, roles, cells, strict=False))
         name = next((label(cell) for _, role, cell in row if role == "name"), name)
-        group = groups.setdefault(name or number, Group([], name))  # perhaps a row for each member
+        # A named group may have a row for each member.
+        group = groups.setdefault(name or number, ListedGroup([], name))
         group.ids += members([cell for _, role, cell in row if role == "member"])
         group.ids += members(cells[len(header) :])
         for title, role, cell in row:

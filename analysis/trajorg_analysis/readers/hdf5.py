@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.readers.table import Table, pose_name, table_from_poses
+from trajorg_analysis.readers.table import RawTable, pose_name, table_from_poses
 
 
-def table_from_hdf5(raw: bytes) -> Table:
+def table_from_hdf5(raw: bytes) -> RawTable:
     try:
         with h5py.File(io.BytesIO(raw)) as file:
             return _recognise(file)
@@ -22,7 +22,7 @@ def table_from_hdf5(raw: bytes) -> Table:
         raise InputError(f"is a damaged HDF5 file, or one of another layout: {error}") from None
 
 
-def _recognise(file: h5py.File) -> Table:
+def _recognise(file: h5py.File) -> RawTable:
     if "tracks" in file and "node_names" in file:
         return _sleap(file)
     if isinstance(file.get("trajectories"), h5py.Dataset):
@@ -51,7 +51,7 @@ def _names(values: Any) -> list[str]:
     ]
 
 
-def _sleap(file: h5py.File) -> Table:
+def _sleap(file: h5py.File) -> RawTable:
     positions = _array(file, "tracks")  # (tracks, 2, nodes, frames)
     parts = _names(_array(file, "node_names"))
     ids = _names(_array(file, "track_names")) or [f"track_{n}" for n in range(len(positions))]
@@ -64,7 +64,7 @@ def _sleap(file: h5py.File) -> Table:
     raise InputError(f"has tracks of the shape {positions.shape}, which is not one of SLEAP's.")
 
 
-def _idtrackerai(file: h5py.File) -> Table:
+def _idtrackerai(file: h5py.File) -> RawTable:
     positions = _array(file, "trajectories")[:, :, None]  # (frames, individuals, 1, 2)
     ids = _names(file.attrs.get("identities_labels", range(1, positions.shape[1] + 1)))
     certainty = None
@@ -75,7 +75,7 @@ def _idtrackerai(file: h5py.File) -> Table:
     return table_from_poses(positions, ids, confidence=certainty, time=time)
 
 
-def _deeplabcut(group: h5py.Group) -> Table:
+def _deeplabcut(group: h5py.Group) -> RawTable:
     """pandas stores a DataFrame in either of two layouts, and its own reader would unpickle."""
     columns: dict[tuple[str, ...], np.ndarray] = {}
     if "table" in group:
@@ -100,7 +100,7 @@ def _deeplabcut(group: h5py.Group) -> Table:
         raise InputError("holds labelled images, not the frames of a video.")
     header = ["frame", *(pose_name(labels[1:]) for labels in columns)]  # the first is the scorer
     cells = pd.DataFrame(dict(enumerate([frames, *columns.values()])), copy=False)
-    return Table(header, cells, format="deeplabcut")
+    return RawTable(header, cells, format="deeplabcut")
 
 
 class _PlainData(pickle.Unpickler):

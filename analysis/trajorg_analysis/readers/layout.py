@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers.formats import FORMATS, NUMBERED, ROLES, UNIT, Format, key
-from trajorg_analysis.readers.table import Table
-from trajorg_analysis.readers.wording import some
+from trajorg_analysis.readers.table import RawTable
+from trajorg_analysis.wording import some
 
 Columns = str | Sequence[str] | Mapping[str, str | int]
 Chosen = dict[str, int | None]  # the user's column for a role; None takes the role away
@@ -21,7 +21,7 @@ class NoPositions(InputError):
 
 
 @dataclass(frozen=True)
-class Point:
+class PointColumns:
     """The columns of one body part, or of the whole, of one individual."""
 
     id: str | None  # None: the id column says
@@ -36,7 +36,7 @@ class Layout:
     format: Format
     header: list[str]
     roles: dict[str, int]
-    points: list[Point]
+    points: list[PointColumns]
     chosen: Chosen  # "degrees" stands in it if x and y were named as lon and lat
 
     def column(self, name: str) -> int | None:
@@ -47,7 +47,7 @@ class Layout:
         return [n for n, name in enumerate(self.header) if name and n not in used]
 
 
-def find_layout(table: Table, name: str | None = None, columns: Columns | None = None) -> Layout:
+def find_layout(table: RawTable, name: str | None = None, columns: Columns | None = None) -> Layout:
     if name is not None:
         name = re.sub(r"[\W_]", "", name.casefold().replace("ü", "ue"))
         if name not in FORMATS:
@@ -76,7 +76,7 @@ def find_layout(table: Table, name: str | None = None, columns: Columns | None =
     is_single = {"x", "y"} <= axes.keys() and not _numbered(chosen)
     points = [] if is_single and "x" in chosen else _find_points(header, format, chosen)
     if is_single and not points:
-        points = [Point(None, None, None, axes)]
+        points = [PointColumns(None, None, None, axes)]
     if not points:
         raise NoPositions(
             f"has no x and y among its columns ({some(header)}). Name them, as in "
@@ -86,7 +86,7 @@ def find_layout(table: Table, name: str | None = None, columns: Columns | None =
     return Layout(name, format, header, roles, points, chosen)
 
 
-def _recognise(table: Table, header: list[str], chosen: Chosen, by_order: bool) -> str:
+def _recognise(table: RawTable, header: list[str], chosen: Chosen, by_order: bool) -> str:
     if _numbered(chosen):
         return "wide"
     keys = {key(name) for name in header}
@@ -116,7 +116,7 @@ def _recognise(table: Table, header: list[str], chosen: Chosen, by_order: bool) 
     return "wide" if is_numbered and not has_points and "id" not in roles else "plain"
 
 
-def _apply_columns(table: Table, columns: Columns | None) -> tuple[list[str], Chosen]:
+def _apply_columns(table: RawTable, columns: Columns | None) -> tuple[list[str], Chosen]:
     """The header to go by, and the columns that the user chose for roles."""
     if isinstance(columns, str):
         has_commas = "," in columns or columns.count("=") == 1
@@ -196,7 +196,7 @@ def _find_roles(header: list[str], format: Format, chosen: Chosen) -> dict[str, 
     return roles
 
 
-def _find_points(header: list[str], format: Format, chosen: Chosen) -> list[Point]:
+def _find_points(header: list[str], format: Format, chosen: Chosen) -> list[PointColumns]:
     named = _numbered(chosen)
     columns = list(named.items()) or [(name, n) for n, name in enumerate(header)]
     for pattern in (NUMBERED,) if named else format.points:
@@ -208,7 +208,9 @@ def _find_points(header: list[str], format: Format, chosen: Chosen) -> list[Poin
                 whose = groups.get("id"), groups.get("pair"), groups.get("part")
                 axis = match["axis"].lower()
                 found.setdefault(whose, {})[axis if axis in _OF_POINT else "confidence"] = column
-        points = [Point(*whose, axes) for whose, axes in found.items() if {"x", "y"} <= set(axes)]
+        points = [
+            PointColumns(*whose, axes) for whose, axes in found.items() if {"x", "y"} <= set(axes)
+        ]
         if points:
             return points
     return []

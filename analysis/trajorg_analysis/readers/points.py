@@ -12,7 +12,7 @@ from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers import formats, questions, trackers
 from trajorg_analysis.readers.cells import holds_clock_times, labels, lacks_seconds, numbers, times
 from trajorg_analysis.readers.formats import key
-from trajorg_analysis.readers.layout import Layout, Point
+from trajorg_analysis.readers.layout import Layout, PointColumns
 from trajorg_analysis.readers.positions import (
     Selection,
     check_parts,
@@ -21,10 +21,9 @@ from trajorg_analysis.readers.positions import (
     read_part,
     select_points,
 )
-from trajorg_analysis.readers.table import NoRows, Table
+from trajorg_analysis.readers.table import NoRows, RawTable
 from trajorg_analysis.readers.text import SEPARATORS
-from trajorg_analysis.readers.wording import some
-from trajorg_analysis.wording import counted
+from trajorg_analysis.wording import counted, some
 
 CARRIED = "column:"  # prefix of the user's own columns, which keeps them apart from ours
 
@@ -58,7 +57,7 @@ class Points:
     zones: frozenset[str] = frozenset()  # of its UTM coordinates
 
 
-def read_points(name: str, table: Table, layout: Layout, selection: Selection) -> Points:
+def read_points(name: str, table: RawTable, layout: Layout, selection: Selection) -> Points:
     if table.cells.empty:
         raise NoRows("has no rows.")
     notes = list(table.notes)
@@ -115,7 +114,7 @@ def repeated(names: list[str], times: int) -> pd.Categorical:
     return pd.Categorical(names, pd.Index(dict.fromkeys(names), dtype="str")).repeat(times)
 
 
-def _read_labels(table: Table, layout: Layout) -> pd.DataFrame:
+def _read_labels(table: RawTable, layout: Layout) -> pd.DataFrame:
     """The pair, the episode, and the columns that may be conditions."""
     rows = pd.DataFrame(index=pd.RangeIndex(len(table.cells)))
     for role in ("pair", "episode"):
@@ -130,7 +129,7 @@ def _read_labels(table: Table, layout: Layout) -> pd.DataFrame:
 
 
 def _read_times(
-    table: Table, layout: Layout, rows: pd.DataFrame, is_wide: bool, notes: list[str]
+    table: RawTable, layout: Layout, rows: pd.DataFrame, is_wide: bool, notes: list[str]
 ) -> str:
     """Add the column t, and give its unit."""
     roles, header = layout.roles, layout.header
@@ -147,7 +146,7 @@ def _read_times(
     return _time_unit(table, layout, column)
 
 
-def _read_clock(table: Table, layout: Layout, rows: pd.DataFrame) -> Clock | None:
+def _read_clock(table: RawTable, layout: Layout, rows: pd.DataFrame) -> Clock | None:
     """Add the column `clock`, if there is one and the user has not chosen the time."""
     header, names = layout.header, formats.CLOCKS.split()
     column = next((n for n in layout.other_columns() if key(header[n]) in names), None)
@@ -160,7 +159,7 @@ def _read_clock(table: Table, layout: Layout, rows: pd.DataFrame) -> Clock | Non
     return Clock(header[column], _time_unit(table, layout, column), header[layout.roles["t"]])
 
 
-def _time_unit(table: Table, layout: Layout, column: int) -> str:
+def _time_unit(table: RawTable, layout: Layout, column: int) -> str:
     name = layout.header[column]
     if holds_clock_times(table, column) or key(name) == "seconds":
         return "s"
@@ -171,7 +170,7 @@ def _time_unit(table: Table, layout: Layout, column: int) -> str:
 
 def _finish_long(
     name: str,
-    table: Table,
+    table: RawTable,
     layout: Layout,
     rows: pd.DataFrame,
     selection: Selection,
@@ -222,7 +221,7 @@ def _mean_of_rows(rows: pd.DataFrame, selection: Selection, notes: list[str]) ->
 
 
 def _describe(
-    table: Table, layout: Layout, points: list[Point], cutoff: float, rows: pd.DataFrame
+    table: RawTable, layout: Layout, points: list[PointColumns], cutoff: float, rows: pd.DataFrame
 ) -> str:
     def named(column: int) -> str:
         name = layout.header[column]

@@ -8,9 +8,9 @@ from trajorg_analysis.arrays import Floats
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.preparation.jumps import MARKERS
 from trajorg_analysis.readers.cells import numbers
-from trajorg_analysis.readers.layout import Layout, Point
-from trajorg_analysis.readers.table import Table
-from trajorg_analysis.readers.wording import some
+from trajorg_analysis.readers.layout import Layout, PointColumns
+from trajorg_analysis.readers.table import RawTable
+from trajorg_analysis.wording import some
 
 FIXED = 0.05  # a landmark moves less than this share of what the animal does
 HUGE = 1e30  # some trackers write the largest number that they have for a lost point
@@ -31,8 +31,8 @@ class Selection:
 
 
 def select_points(
-    table: Table, layout: Layout, selection: Selection, notes: list[str]
-) -> list[Point]:
+    table: RawTable, layout: Layout, selection: Selection, notes: list[str]
+) -> list[PointColumns]:
     points, wanted = layout.points, selection.individuals
     if layout.name == "deeplabcut" and points[0].id is None and wanted:
         points = _by_prefix(points, wanted) or points
@@ -59,7 +59,9 @@ def check_parts(wanted: tuple[str, ...], present: list[str]) -> None:
         raise InputError(f"has no body part {absent[0]!r}. It has {listed}.")
 
 
-def read_part(table: Table, point: Point, axes: str, cutoff: float, selection: Selection) -> Floats:
+def read_part(
+    table: RawTable, point: PointColumns, axes: str, cutoff: float, selection: Selection
+) -> Floats:
     """(axes, rows), with NaN where the point was not seen."""
     coordinates = np.array([numbers(table, point.axes[axis]) for axis in axes])
     x, y = coordinates[:2]
@@ -123,11 +125,13 @@ def find_landmarks(parts: dict[str, Floats]) -> list[str]:
     return [name for name, size in ranges.items() if size < FIXED * max(roaming, default=0)]
 
 
-def _by_prefix(points: list[Point], prefixes: tuple[str, ...]) -> list[Point]:
+def _by_prefix(points: list[PointColumns], prefixes: tuple[str, ...]) -> list[PointColumns]:
     """A single-animal project can track several, with body parts such as B_nose and W_nose."""
     found = []
     for point in points:
         part = point.part or ""
         if prefix := max(filter(part.startswith, prefixes), key=len, default=None):
-            found.append(Point(prefix, None, part.removeprefix(prefix).lstrip("_-. "), point.axes))
+            found.append(
+                PointColumns(prefix, None, part.removeprefix(prefix).lstrip("_-. "), point.axes)
+            )
     return found

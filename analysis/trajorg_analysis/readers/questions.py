@@ -9,7 +9,7 @@ from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers.cells import labels, times
 from trajorg_analysis.readers.formats import ROLES, key
 from trajorg_analysis.readers.layout import Layout
-from trajorg_analysis.readers.table import Table
+from trajorg_analysis.readers.table import RawTable
 
 
 def settle_axes(
@@ -40,7 +40,7 @@ def settle_axes(
     return rows.assign(x=rows[axes[0]], y=rows[axes[1]]).drop(columns="z")
 
 
-def ask_about_other_ids(table: Table, layout: Layout, rows: pd.DataFrame) -> None:
+def ask_about_other_ids(table: RawTable, layout: Layout, rows: pd.DataFrame) -> None:
     """A second column may be the true identity, and the first only a rank within the frame."""
     if "id" in layout.chosen or "id" in layout.format.roles or "part" in layout.roles:
         return
@@ -59,7 +59,7 @@ def ask_about_other_ids(table: Table, layout: Layout, rows: pd.DataFrame) -> Non
             )
 
 
-def ask_about_counters(table: Table, layout: Layout) -> None:
+def ask_about_counters(table: RawTable, layout: Layout) -> None:
     """With no time column, rows are frames, unless some other column rises as a time would."""
     if "t" in layout.chosen or len(table.cells) < 10:
         return

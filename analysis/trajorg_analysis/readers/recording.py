@@ -14,8 +14,7 @@ from trajorg_analysis.preparation.faults import Mending
 from trajorg_analysis.readers.formats import ARENA, TRIAL, key
 from trajorg_analysis.readers.points import CARRIED, Points, repeated
 from trajorg_analysis.readers.questions import frames_or_clock
-from trajorg_analysis.readers.wording import some
-from trajorg_analysis.wording import counted
+from trajorg_analysis.wording import counted, some
 
 MAX_CONFLICT_SHARE = 0.01  # of an id's points; with more, the id stands for several individuals
 
@@ -168,12 +167,12 @@ def _sort_into_tracks(
     repeats, conflicts = _duplicates(who, episode, t, positions)
     clashes = np.bincount(who[conflicts], minlength=len(listed))
     if repeats.any():
-        notes.append(f"{counted(repeats.sum(), 'repeated point')} counted once")
+        notes.append(f"{counted(int(repeats.sum()), 'repeated point')} counted once")
         listed -= np.bincount(who[repeats], minlength=len(listed))
     if conflicts.any():
         names = [ids[number] for number in np.flatnonzero(clashes)]
         notes.append(
-            f"left out {counted(conflicts.sum(), 'conflicting point')}, "
+            f"left out {counted(int(conflicts.sum()), 'conflicting point')}, "
             f"where one id has several positions at one time ({some(names, 6)})"
         )
     if (unclean := repeats | conflicts).any():

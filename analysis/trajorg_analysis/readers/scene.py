@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.data.samples import Sample, Scene
-from trajorg_analysis.errors import InputError
+from trajorg_analysis.errors import InputError, blaming
 from trajorg_analysis.preparation.arenas import Crowd
 from trajorg_analysis.preparation.scene import prepare_crowds, refuse_if_empty
 from trajorg_analysis.readers import arguments
@@ -18,20 +18,20 @@ from trajorg_analysis.readers.cells import value
 from trajorg_analysis.readers.experiment import Entry, read_recordings
 from trajorg_analysis.readers.gather import Recording, gather, read_all
 from trajorg_analysis.readers.grouping import Rule, by_pair, find_candidates, whole_individuals
-from trajorg_analysis.readers.groups import Groups
+from trajorg_analysis.readers.groups import GivenGroups
 from trajorg_analysis.readers.layout import Columns
 from trajorg_analysis.readers.positions import Selection
 from trajorg_analysis.readers.recording import find_individuals
-from trajorg_analysis.readers.sources import Sources, name_sources, scene_name
-from trajorg_analysis.readers.wording import blaming, some
+from trajorg_analysis.readers.sources import TrackSources, name_sources, scene_name
+from trajorg_analysis.wording import some
 
 
 def read_scene(
-    sources: Sources = None,
+    sources: TrackSources = None,
     *,
     recordings: str | Path | pd.DataFrame | None = None,
     members: int | Literal["any"] = 2,
-    groups: Groups | Sequence[Groups] | None = None,
+    groups: GivenGroups | Sequence[GivenGroups] | None = None,
     together: int | None = None,
     individuals: str | Sequence[str | int] = (),
     one_recording: bool = False,

@@ -12,21 +12,21 @@ import pandas as pd
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers.files import read_tables
 from trajorg_analysis.readers.table import (
-    Table,
+    RawTable,
     table_from_array,
     table_from_frame,
     table_from_xarray,
 )
 
-type Source = str | Path | pd.DataFrame | np.ndarray | Any  # the last is an xarray
-type Sources = Source | Sequence[Source] | Mapping[str, Source]
+type TrackSource = str | Path | pd.DataFrame | np.ndarray | Any  # the last is an xarray
+type TrackSources = TrackSource | Sequence[TrackSource] | Mapping[str, TrackSource]
 
 
 def is_path(source: object) -> TypeGuard[str | Path]:
     return isinstance(source, str | Path)
 
 
-def open_source(source: Source) -> list[Table]:
+def tables_of(source: TrackSource) -> list[RawTable]:
     if is_path(source):
         return read_tables(Path(source))
     if isinstance(source, pd.DataFrame):
@@ -38,7 +38,7 @@ def open_source(source: Source) -> list[Table]:
     raise InputError(f"is a {type(source).__name__}, not a path, DataFrame, array or xarray.")
 
 
-def name_sources(sources: Sources) -> dict[str, Source]:
+def name_sources(sources: TrackSources) -> dict[str, TrackSource]:
     """A file's name is its stem, with as much more of its path as tells it from the others."""
     is_one = isinstance(sources, str | Path | pd.DataFrame | np.ndarray) or hasattr(sources, "dims")
     if isinstance(sources, Mapping) and not is_one:
@@ -61,7 +61,7 @@ def name_sources(sources: Sources) -> dict[str, Source]:
     return dict(zip(names, listed, strict=True))
 
 
-def scene_name(named: dict[str, Source]) -> str:
+def scene_name(named: dict[str, TrackSource]) -> str:
     """The one source's name, or else the files' folder, which also names an `obsmat.txt`."""
     folders = [Path(source).absolute().parent for source in named.values() if is_path(source)]
     first = next(iter(named))

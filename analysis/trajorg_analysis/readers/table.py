@@ -16,7 +16,7 @@ class NoRows(InputError):
 
 
 @dataclass
-class Table:
+class RawTable:
     header: list[str]  # empty if there is none
     cells: pd.DataFrame  # columns 0, 1, ...; a text file's are indexed by line number
     file_name: str = ""
@@ -40,7 +40,7 @@ def pose_name(labels: Sequence[str]) -> str:
     return ".".join(filter(None, [":".join(labels[:-1]), labels[-1]]))
 
 
-def table_from_frame(frame: pd.DataFrame) -> Table:
+def table_from_frame(frame: pd.DataFrame) -> RawTable:
     names = [str(name) for name in frame.columns]
     if isinstance(frame.columns, pd.MultiIndex):
         levels = [name for name in frame.columns.names if name != "scorer"]
@@ -55,7 +55,7 @@ def table_from_frame(frame: pd.DataFrame) -> Table:
             names.append(str(level))
             columns.append(frame.index.get_level_values(level).array)
     cells = pd.DataFrame(dict(enumerate(columns)), copy=False)
-    return Table([name.strip() for name in names], cells)
+    return RawTable([name.strip() for name in names], cells)
 
 
 def table_from_poses(
@@ -64,7 +64,7 @@ def table_from_poses(
     parts: Sequence[object] = ("centre",),
     confidence: np.ndarray | None = None,
     time: tuple[str, np.ndarray] | None = None,
-) -> Table:
+) -> RawTable:
     """`positions` is (times, individuals, parts, 2 or 3), and `confidence` lacks the last axis.
 
     `time` is the name and the values of the time column; by default it counts frames.
@@ -78,10 +78,10 @@ def table_from_poses(
             if confidence is not None:
                 columns[pose_name([*whose, "score"])] = confidence[:, i, p]
     cells = pd.DataFrame(dict(enumerate(columns.values())), copy=False)
-    return Table(list(columns), cells, format="poses")
+    return RawTable(list(columns), cells, format="poses")
 
 
-def table_from_array(array: np.ndarray) -> Table:
+def table_from_array(array: np.ndarray) -> RawTable:
     """(times, individuals, 2 or 3) has a row for each time; (rows, columns) has no header."""
     if array.ndim == 2:
         return table_from_frame(pd.DataFrame(array))
@@ -93,7 +93,7 @@ def table_from_array(array: np.ndarray) -> Table:
     return table_from_poses(array[:, :, None], range(array.shape[1]))
 
 
-def table_from_xarray(data: Any) -> Table:
+def table_from_xarray(data: Any) -> RawTable:
     """movement's Dataset, or its `position` array, whatever the order of the axes."""
     variables = getattr(data, "data_vars", {"position": data})
     if "position" not in variables or not {"time", "space"} <= set(variables["position"].dims):

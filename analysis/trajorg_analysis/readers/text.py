@@ -10,7 +10,7 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.readers.table import NoRows, Table, pose_name
+from trajorg_analysis.readers.table import NoRows, RawTable, pose_name
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 HEAD_LINES = 300  # the header is looked for in these
@@ -41,7 +41,7 @@ def split(line: str, separator: str, trim: bool = True) -> list[str]:
     return cells
 
 
-def table_from_text(text: bytes, separator: str | None = None) -> Table:
+def table_from_text(text: bytes, separator: str | None = None) -> RawTable:
     """`text` is UTF-8."""
     head = text[: 1 << 21].splitlines(keepends=True)[:HEAD_LINES]
     lines = [line.decode(errors="ignore") for line in head]  # the cut may split a character
@@ -69,7 +69,7 @@ def table_from_text(text: bytes, separator: str | None = None) -> Table:
     columns = max(len(header), *(len(split(line, separator, False)) for line in lines[start:]))
     cells = _read_cells(body, separator, header, columns, start)
     units = rows[start - 1] if header and start - 1 > header_row else []
-    table = Table(header, cells, separator=separator, preamble=lines[:start], units=units)
+    table = RawTable(header, cells, separator=separator, preamble=lines[:start], units=units)
     _drop_rows_without_data(table)
     return table
 
@@ -153,7 +153,7 @@ def _texts(cells: pd.DataFrame) -> list[list[str]]:
     return cells.astype("str").fillna("").to_numpy().tolist()
 
 
-def _drop_rows_without_data(table: Table) -> None:
+def _drop_rows_without_data(table: RawTable) -> None:
     """Empty rows, comments, repeats of the header, and totals at the foot."""
     cells = table.cells
     empty = cells.index[_is_blank(cells[0])]

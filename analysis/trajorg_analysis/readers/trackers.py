@@ -11,8 +11,8 @@ from trajorg_analysis.errors import InputError
 from trajorg_analysis.readers import formats
 from trajorg_analysis.readers.cells import labels, numbers
 from trajorg_analysis.readers.formats import key
-from trajorg_analysis.readers.layout import Layout, Point
-from trajorg_analysis.readers.table import Table
+from trajorg_analysis.readers.layout import Layout, PointColumns
+from trajorg_analysis.readers.table import RawTable
 from trajorg_analysis.readers.text import split
 from trajorg_analysis.wording import counted
 
@@ -27,7 +27,7 @@ _DEGREES = re.compile(r"(?<![a-z])(lon|lng|long|longitude|lat|latitude)(?![a-z])
 
 
 @dataclass(frozen=True)
-class Facts:
+class FileFacts:
     """What a file of one individual says of it outside the table."""
 
     id: str = ""
@@ -35,27 +35,27 @@ class Facts:
     conditions: dict[str, str] = field(default_factory=dict)
 
 
-def facts_above(table: Table, layout: Layout) -> Facts:
+def facts_above(table: RawTable, layout: Layout) -> FileFacts:
     if layout.name == "trex" and (match := _TREX_FILE.fullmatch(Path(table.file_name).stem)):
-        return Facts(match["id"], match["video"])
+        return FileFacts(match["id"], match["video"])
     if layout.name != "ethovision":
-        return Facts()
+        return FileFacts()
     rows = (split(line, table.separator) for line in table.preamble)
     lines = {row[0]: " ".join(row[1].split()) for row in rows if len(row) == 2}
     own = {key(title): text for title, text in lines.items()}
     video = ", ".join(filter(None, [own.get("trialname"), own.get("arenaname")]))
     conditions = {title: text for title, text in lines.items() if not _ETHOVISION_OWN.match(title)}
-    return Facts(own.get("subjectname", ""), video, conditions)
+    return FileFacts(own.get("subjectname", ""), video, conditions)
 
 
-def column_unit(table: Table, layout: Layout, column: int) -> str:
+def column_unit(table: RawTable, layout: Layout, column: int) -> str:
     """From its name, or from a row of units below the header."""
     below = table.units[column] if column < len(table.units) else ""
     is_unit = re.fullmatch(r"[(\[].+[)\]]|[a-zµμ]{1,7}", below) and key(below) not in ("x", "t")
     return formats.unit_in(layout.header[column]) or (formats.plain_unit(below) if is_unit else "")
 
 
-def length_unit(table: Table, layout: Layout, point: Point) -> str:
+def length_unit(table: RawTable, layout: Layout, point: PointColumns) -> str:
     column = point.axes["x"]
     names = [header[column] for header in (layout.header, table.header) if column < len(header)]
     degrees = f"{formats.LONGITUDE} {formats.LATITUDE}".split()
@@ -72,7 +72,7 @@ def length_unit(table: Table, layout: Layout, point: Point) -> str:
     return column_unit(table, layout, column)
 
 
-def utm_zones(table: Table, layout: Layout) -> frozenset[str]:
+def utm_zones(table: RawTable, layout: Layout) -> frozenset[str]:
     column = layout.column("utm-zone")
     if column is None or key(layout.header[layout.points[0].axes["x"]]) != "utmeasting":
         return frozenset()
@@ -80,7 +80,7 @@ def utm_zones(table: Table, layout: Layout) -> frozenset[str]:
 
 
 def prefer_corrections(
-    table: Table, layout: Layout, rows: pd.DataFrame, notes: list[str]
+    table: RawTable, layout: Layout, rows: pd.DataFrame, notes: list[str]
 ) -> pd.DataFrame:
     """SLEAP writes an instance that was placed by hand, with no score, beside its prediction."""
     column = layout.column("instance.score")
@@ -97,7 +97,7 @@ def prefer_corrections(
     return rows[~replaced].reset_index(drop=True)
 
 
-def axes_side_by_side(table: Table) -> Table:
+def axes_side_by_side(table: RawTable) -> RawTable:
     """movement's table has a row for each coordinate, which the column `space` names."""
     keys = [key(name) for name in table.header]
     if not {"space", "position"} <= set(keys):
@@ -119,4 +119,4 @@ def axes_side_by_side(table: Table) -> Table:
         cells[name] = pd.Series(values[rows], point[rows]).reindex(point[by_axis["x"]]).to_numpy()
     header = [table.header[n] for n in kept] + list(by_axis)
     cells.columns = pd.RangeIndex(len(header))
-    return Table(header, cells, table.file_name, separator=table.separator, notes=table.notes)
+    return RawTable(header, cells, table.file_name, separator=table.separator, notes=table.notes)

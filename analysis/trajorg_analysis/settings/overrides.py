@@ -4,13 +4,13 @@ A dotted key names sections and then a setting, as in `ppo.lr`. What follows a s
 entry of its dict, as in `arena.options.N`. Entries are the user's names, and stay as typed.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pydantic import BaseModel
 
 from trajorg_analysis.errors import InputError
-from trajorg_analysis.settings.declare import section_of
+from trajorg_analysis.settings.declare import declared_name, section_of
 
 
 def parse_yaml(text: str | bytes, origin: str) -> Any:
@@ -55,14 +55,6 @@ def assignments(model: type[BaseModel], changes: Mapping[str, Any]) -> Iterator[
                 yield f"{name}.{inner_key}", inner_value
         else:
             yield name + dot + rest, value
-
-
-def declared_name(typed: str, names: Collection[str]) -> str:
-    """The one of `names` that is `typed` but for letter case, or else `typed` itself."""
-    if typed in names:
-        return typed
-    alike = [name for name in names if name.lower() == typed.lower()]
-    return alike[0] if len(alike) == 1 else typed
 
 
 def with_changes(

@@ -165,8 +165,8 @@ def _read_sample(
     )
     edges = start + points["id"][start:stop].searchsorted(np.arange(len(entry["members"]) + 1))
     tracks = []
-    for number, name in enumerate(entry["members"]):
-        rows = slice(edges[number], edges[number + 1])
+    for member, name in enumerate(entry["members"]):
+        rows = slice(edges[member], edges[member + 1])
         positions = np.column_stack([points[axis][rows] for axis in axes])
         weights = points["weight"][rows] if "weight" in points else None
         if weights is not None and np.isnan(weights).any():

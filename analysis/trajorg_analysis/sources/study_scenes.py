@@ -9,7 +9,7 @@ from typing import Any, overload
 import numpy as np
 
 from trajorg_analysis.data.columns import CHANGE, TRAINED_RUN
-from trajorg_analysis.data.region import Region
+from trajorg_analysis.data.region import Region, inferred_box
 from trajorg_analysis.data.samples import Sample, Scene
 from trajorg_analysis.data.tables import AXES, sample_from_table
 from trajorg_analysis.errors import InputError
@@ -181,7 +181,4 @@ def _box_around(runs: list[StoredRun]) -> Region:
         corners += [points.min(), points.max()]
     if not corners:
         return UNIT_SQUARE
-    low, high = np.min(corners, axis=0), np.max(corners, axis=0)
-    high = np.maximum(high, low + ((high - low).max() / 100 or 1.0))  # a line needs an area
-    build = Region.rectangle if len(low) == 2 else Region.box
-    return replace(build(*low, *high), inferred=True)
+    return inferred_box(np.min(corners, axis=0), np.max(corners, axis=0))

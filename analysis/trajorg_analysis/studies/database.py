@@ -89,16 +89,9 @@ def list_runs(database: Path, name: str | None = None) -> list[RunEntry]:
 
 def tracking_uri(database: Path) -> str:
     """The address under which MLflow opens this file."""
-    from sqlalchemy import URL, make_url
+    from sqlalchemy import URL
 
-    # SQLAlchemy 2.1 escapes characters such as % in a path, and 2.0 does not.
-    uri = URL.create("sqlite", database=database.as_posix()).render_as_string()
-    if make_url(uri).database != database.as_posix():
-        raise InputError(
-            f"SQLAlchemy before 2.1 cannot open {database}, since it takes what follows a ? for"
-            " options. Rename the folder, or upgrade SQLAlchemy."
-        )
-    return uri
+    return URL.create("sqlite", database=database.as_posix()).render_as_string()
 
 
 @contextmanager

@@ -6,8 +6,7 @@ from trajorg_analysis.errors import InputError
 from trajorg_analysis.studies.record_format import SHOWN_NAME_TAG, STUDY_FILE
 from trajorg_analysis.studies.store import read_about, read_study, stored_runs, study_entries
 from trajorg_analysis.studies.stored import StoredRun
-
-NAMES_SHOWN = 4
+from trajorg_analysis.wording import some_runs
 
 
 def find_run(source: Path, name: str | None = None) -> StoredRun:
@@ -40,7 +39,7 @@ def _among_all(folder: Path, name: str | None) -> StoredRun:
     if len(matches) != 1:
         cause = f"has {len(runs)} runs" if name is None else f"has no run named {name}"
         names = [run.name for run in sorted(runs, key=lambda run: not run.finished)]
-        shown = "  ".join(names[:NAMES_SHOWN]) + ("  ..." if len(names) > NAMES_SHOWN else "")
+        shown = some_runs(names)
         raise InputError(
             f"{folder} {cause}. Choose one as FOLDER/NAME, by its MLflow id or its name in"
             f" runs.csv:\n{shown}"

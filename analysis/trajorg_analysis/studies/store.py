@@ -30,10 +30,16 @@ PLAIN_ID = re.compile(r"[\w-]+")  # ids go into paths and search strings
 def read_study(folder: str | Path, tracking_uri: str | None = None) -> Study:
     """The runs of a study folder, which may be moved, copied or read-only.
 
-    folder: what `trajorg run --out` wrote.
-    tracking_uri: the MLflow server of a study that was recorded on one; by default,
-        MLFLOW_TRACKING_URI. The address in the folder is never contacted.
+    Parameters
+    ----------
+    folder
+        What `trajorg run --out` wrote.
+    tracking_uri
+        The MLflow server of a study that was recorded on one; by default, MLFLOW_TRACKING_URI. The
+        address in the folder is never contacted.
 
+    Examples
+    --------
     >>> run = read_study("out/quickstart").runs[0]
     >>> run.name, run.settings["arena.mode"], run.metrics["targets"], run.table("trajectories")
     """
@@ -49,9 +55,14 @@ def read_study(folder: str | Path, tracking_uri: str | None = None) -> Study:
 def read_experiment(tracking_uri: str, experiment: str, filter: str | None = None) -> Study:
     """The runs of an MLflow experiment.
 
-    tracking_uri: a server's address, or sqlite:///PATH.
-    experiment: its name.
-    filter: an MLflow search string, such as "params.`arena.mode` = 'mixed'".
+    Parameters
+    ----------
+    tracking_uri
+        A server's address, or sqlite:///PATH.
+    experiment
+        Its name.
+    filter
+        An MLflow search string, such as "params.`arena.mode` = 'mixed'".
     """
     with store_errors(tracking_uri):
         if tracking_uri.startswith(SQLITE):

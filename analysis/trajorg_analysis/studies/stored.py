@@ -14,6 +14,7 @@ import pandas as pd
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.files import read_parquet
 from trajorg_analysis.studies import record_format as names
+from trajorg_analysis.wording import some
 
 DELETED = "DELETED"  # the status that we give to a run which was deleted in MLflow
 NOT_SETTINGS = {"seed", "index"}  # the params that tell the runs at one point of a sweep apart
@@ -158,8 +159,7 @@ def _absent_shards(shards: list[str]) -> str | None:
     absent = [str(number) for number in range(1, count + 1) if f"{number}/{count}" not in shards]
     if not absent:
         return None
-    shown = ", ".join(absent[:10]) + (", ..." if len(absent) > 10 else "")
-    return f"of its {count} shards, these are not among the sources: {shown}"
+    return f"of its {count} shards, these are not among the sources: {some(absent)}"
 
 
 @lru_cache(maxsize=4096)

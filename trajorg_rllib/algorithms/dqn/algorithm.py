@@ -8,12 +8,12 @@ from ray.rllib.core.columns import Columns
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 
 from trajorg_rllib.algorithms.base import ArenaAlgorithm
-from trajorg_rllib.algorithms.dqn.learner import NETWORK
+from trajorg_rllib.algorithms.dqn.learner import NETWORK_COLUMN
 from trajorg_rllib.algorithms.dqn.networks import BEST_VALUES
 from trajorg_rllib.algorithms.rollout import Rollout
 from trajorg_rllib.policies.agent import AgentPolicy, describe_spaces, flat_layers, named_layers
 from trajorg_rllib.policies.policy import Policy
-from trajorg_rllib.policies.q_network import Networks, QPolicy, evaluate
+from trajorg_rllib.policies.q_network import Networks, QPolicy, compute_q
 
 
 def temperature(dqn: Any, done: int) -> float:
@@ -58,7 +58,7 @@ class FlockDQN(ArenaAlgorithm):
         following = np.roll(rollout.columns[module_id][BEST_VALUES], -1, axis=0)
         steps, arenas = np.nonzero(rollout.cuts())
         last_seen = rollout.next_observations[steps, :, arenas][:, agents, : like.features]
-        _, best = evaluate(*networks, np.ascontiguousarray(last_seen.swapaxes(0, 1)))
+        _, best = compute_q(*networks, np.ascontiguousarray(last_seen.swapaxes(0, 1)))
         following[steps, :, arenas] = best.swapaxes(0, 1)
         following[~stays | rollout.terminated[:, None]] = 0
         targets = rollout.rewards[:, agents][..., None] + gamma * following
@@ -75,7 +75,7 @@ class FlockDQN(ArenaAlgorithm):
                 Columns.OBS: np.ascontiguousarray(states),
                 Columns.ACTIONS: rollout.actions[:, agents].ravel(),
                 Columns.VALUE_TARGETS: targets.reshape(-1, 2).astype(np.float32),
-                NETWORK: np.where(acted, network_of_agent, -1).ravel(),
+                NETWORK_COLUMN: np.where(acted, network_of_agent, -1).ravel(),
             }
         )
 

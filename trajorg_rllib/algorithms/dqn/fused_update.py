@@ -3,30 +3,31 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from trajorg_analysis.arrays import Ints
 from trajorg_analysis.jit import kernel
 from trajorg_rllib.dense.adam import adam_step
-from trajorg_rllib.dense.matrices import CACHE_LINE, Floats, aligned
+from trajorg_rllib.dense.matrices import CACHE_LINE, Floats32, aligned
 from trajorg_rllib.dense.mlp import RELU, Sizes, backward, forward, workspace
 from trajorg_rllib.dense.simd import matrix_at, prefetch
-from trajorg_rllib.policies.q_network import CHUNK, Ints, values_of_sides, write_sides
+from trajorg_rllib.policies.q_network import CHUNK, values_of_sides, write_sides
 
 ADAM_EPSILON = 1e-8
 
 
 @kernel
 def train_pass(
-    weights: Floats,
+    weights: Floats32,
     sizes: Sizes,
     sensors: int,
     mirrored: Ints,
     symmetric: bool,
-    mean: Floats,
-    mean_square: Floats,
+    mean: Floats32,
+    mean_square: Floats32,
     steps_done: int,
     rate: float,
     states: NDArray,
     actions: Ints,
-    targets: Floats,
+    targets: Floats32,
     order: Ints,
     minibatches: int,
 ) -> float:
@@ -61,7 +62,7 @@ def train_pass(
 
 
 @kernel(_nrt=False)
-def _fetch_ahead(states: NDArray, actions: Ints, targets: Floats, rows: Ints) -> None:
+def _fetch_ahead(states: NDArray, actions: Ints, targets: Floats32, rows: Ints) -> None:
     """A rollout is too large for the cache, so the next chunk comes while this one computes."""
     width = states.shape[1]
     for row in rows:
@@ -73,14 +74,14 @@ def _fetch_ahead(states: NDArray, actions: Ints, targets: Floats, rows: Ints) ->
 
 @kernel(_nrt=False)
 def _huber_loss(
-    outputs: Floats,
+    outputs: Floats32,
     sides: int,
     mirrored: Ints,
     symmetric: bool,
     chunk: Ints,
     actions: Ints,
-    targets: Floats,
-    delta: Floats,
+    targets: Floats32,
+    delta: Floats32,
 ) -> float:
     """The summed loss. Its gradient by the outputs goes to `delta`.
 

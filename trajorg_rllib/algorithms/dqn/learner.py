@@ -10,7 +10,7 @@ from trajorg_rllib.algorithms.dqn.fused_update import train_pass
 from trajorg_rllib.algorithms.dqn.networks import Q_SIDES
 from trajorg_rllib.algorithms.learner import ArenaLearner
 
-NETWORK = "network"  # a batch's column: the network that learns from the row, or -1 for none
+NETWORK_COLUMN = "network"  # a batch's column: the network that learns from the row, or -1 for none
 OPTIMIZER = "default_optimizer"
 
 
@@ -43,7 +43,7 @@ class QLearner(ArenaLearner):
     def _train_module(self, module_id: str, batch: Any) -> float:
         weights, *shape = self.module[module_id].networks
         adam = self.adams[f"{module_id}_{OPTIMIZER}"]
-        rows = {n: np.flatnonzero(batch[NETWORK] == n) for n in range(len(weights))}
+        rows = {n: np.flatnonzero(batch[NETWORK_COLUMN] == n) for n in range(len(weights))}
         orders = {n: self.rng.permuted(own) for n, own in rows.items() if len(own)}
         # All take as many steps, since they share Adam's count of them.
         minibatches = min(self.config.minibatches, *map(len, orders.values()))

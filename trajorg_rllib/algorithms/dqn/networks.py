@@ -9,8 +9,8 @@ from ray.rllib.core.columns import Columns
 from ray.rllib.core.rl_module.torch import TorchRLModule
 
 from trajorg_rllib.dense import mlp
-from trajorg_rllib.dense.matrices import Floats
-from trajorg_rllib.policies.q_network import Networks, choose_into, evaluate_into
+from trajorg_rllib.dense.matrices import Floats32
+from trajorg_rllib.policies.q_network import Networks, choose_into, compute_q_into
 from trajorg_rllib.streams import stream
 
 Q_SIDES = "q_sides"  # (rows, sides, actions): Q(s, a) and, with a mirror, Q(s_m, a_m)
@@ -71,9 +71,9 @@ class BoltzmannActor:
         self.values = np.empty((rows, networks.sizes[-1]), np.float32)  # of the present step
         self.values_by_network = self.values.reshape(*self.by_network, -1)
 
-    def act(self, step: int, observations: Floats) -> NDArray[np.int64]:
+    def act(self, step: int, observations: Floats32) -> NDArray[np.int64]:
         states, actions = observations.reshape(*self.by_network, -1), self.actions[step]
-        evaluate_into(*self.networks, states, self.values_by_network, self.best[step])
+        compute_q_into(*self.networks, states, self.values_by_network, self.best[step])
         choose_into(self.values, self.temperature, self.draws[step], actions)
         return actions[:, None]
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trajorg_rllib.dense.matrices import Floats
+from trajorg_rllib.dense.matrices import Floats32
 from trajorg_rllib.dense.mlp import Sizes, predict_into
 
 LOG_ROOT_TAU = 0.5 * math.log(math.tau)
-Network = tuple[Floats, Sizes, int]  # the flat weights, the layers' sizes, and the activation
+Network = tuple[Floats32, Sizes, int]  # the flat weights, the layers' sizes, and the activation
 
 
 class GaussianActor:
@@ -23,7 +23,7 @@ class GaussianActor:
         self.offsets = self.noise * np.array([math.exp(s) for s in self.log_std], np.float32)
         self.means = np.empty_like(self.noise)
 
-    def act(self, step: int, observations: Floats) -> Floats:
+    def act(self, step: int, observations: Floats32) -> Floats32:
         means = self.means[step]
         predict_into(*self.network, observations, True, means)
         return means + self.offsets[step]
@@ -46,7 +46,7 @@ class CategoricalActor:
         self.logits = np.empty(self.noise.shape, np.float32)
         self.actions = np.empty((steps, rows, 1), np.int64)
 
-    def act(self, step: int, observations: Floats) -> NDArray[np.int64]:
+    def act(self, step: int, observations: Floats32) -> NDArray[np.int64]:
         logits = self.logits[step]
         predict_into(*self.network, observations, False, logits)
         self.actions[step, :, 0] = (logits + self.noise[step]).argmax(axis=1)

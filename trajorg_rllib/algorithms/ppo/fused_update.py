@@ -13,7 +13,7 @@ from trajorg_analysis.jit import kernel
 from trajorg_rllib.algorithms.ppo.actors import LOG_ROOT_TAU
 from trajorg_rllib.dense.adam import adam_step, clip_factor
 from trajorg_rllib.dense.lanes import LANES
-from trajorg_rllib.dense.matrices import Floats, aligned, take_rows
+from trajorg_rllib.dense.matrices import Floats32, aligned, take_rows
 from trajorg_rllib.dense.mlp import Sizes, apply_tanh, backward, forward, workspace
 
 Rows = NDArray[np.int64]
@@ -23,7 +23,7 @@ OLD_LOGP, ADVANTAGE, ACTION = range(3)
 
 
 @kernel(_nrt=False, forceinline=True)
-def _surrogate(logp: float, labels: Floats, row: int, clip: float) -> tuple[float, bool]:
+def _surrogate(logp: float, labels: Floats32, row: int, clip: float) -> tuple[float, bool]:
     """The clipped surrogate of one transition (Eq. S14), and whether the clip is in force.
 
     Where it is not, the surrogate is also its own derivative by `logp`.
@@ -37,14 +37,14 @@ def _surrogate(logp: float, labels: Floats, row: int, clip: float) -> tuple[floa
 
 @kernel
 def _gaussian_loss(
-    heads: Floats,
+    heads: Floats32,
     rows: Rows,
-    labels: Floats,
+    labels: Floats32,
     clip: float,
     entropy_weight: float,
-    delta: Floats,
-    log_std: Floats,
-    log_std_gradient: Floats,
+    delta: Floats32,
+    log_std: Floats32,
+    log_std_gradient: Floats32,
 ) -> float:
     size, share, loss = len(log_std), 1 / len(rows), 0.0
     precision, z = np.empty(size, np.float32), np.empty(size, np.float32)
@@ -71,7 +71,12 @@ def _gaussian_loss(
 
 @kernel(_nrt=False)
 def _categorical_loss(
-    logits: Floats, rows: Rows, labels: Floats, clip: float, entropy_weight: float, delta: Floats
+    logits: Floats32,
+    rows: Rows,
+    labels: Floats32,
+    clip: float,
+    entropy_weight: float,
+    delta: Floats32,
 ) -> float:
     choices, share, loss = logits.shape[1], 1 / len(rows), 0.0
     for n, row in enumerate(rows):
@@ -98,7 +103,9 @@ def _categorical_loss(
 
 
 @kernel(_nrt=False)
-def _value_loss(values: Floats, rows: Rows, labels: Floats, weight: float, delta: Floats) -> float:
+def _value_loss(
+    values: Floats32, rows: Rows, labels: Floats32, weight: float, delta: Floats32
+) -> float:
     """The critic's squared error (Eq. S19). A row of `labels` is the value target."""
     share, loss = 1 / len(rows), 0.0
     for n, row in enumerate(rows):
@@ -110,15 +117,15 @@ def _value_loss(values: Floats, rows: Rows, labels: Floats, weight: float, delta
 
 @kernel
 def train_network(
-    flat: Floats,
+    flat: Floats32,
     sizes: Sizes,
     activation: int,
-    mean: Floats,
-    mean_square: Floats,
+    mean: Floats32,
+    mean_square: Floats32,
     steps_taken: int,
     head: int,
-    observations: Floats,
-    labels: Floats,
+    observations: Floats32,
+    labels: Floats32,
     orders: Rows,
     minibatch: int,
     rate: float,

@@ -1,6 +1,6 @@
 """PPO's settings, with the recipe of Li et al. (Note 5) as defaults. Light to import."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -69,11 +69,6 @@ class PPOSettings(Settings):
     env_runners: int = setting(
         0, "Remote runners that share the arenas, a core each; 0 collects in the trial.", ge=0
     )
-
-    @field_validator("policies", "activation", "normalise", mode="before")
-    @classmethod
-    def _any_letter_case(cls, word: Any) -> Any:
-        return word.lower() if isinstance(word, str) else word
 
     @field_validator("module")
     @classmethod

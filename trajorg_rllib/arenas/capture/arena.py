@@ -1,5 +1,7 @@
 """The capture arena: two self-propelled points that collect targets and exit."""
 
+from __future__ import annotations  # so that signatures can be read without pandas
+
 import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,7 @@
 """Settings of the capture arena. The side L of the square is the unit of length."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
@@ -64,11 +64,6 @@ class ArenaSettings(Settings):
     @classmethod
     def _known_layout(cls, name: str) -> str:
         return checked_name(name, LAYOUTS)
-
-    @field_validator("mode", "first_exit", mode="before")
-    @classmethod
-    def _any_letter_case(cls, word: Any) -> Any:
-        return word.lower() if isinstance(word, str) else word
 
     @field_validator("start_headings", "band_span", "dual_span")
     @classmethod

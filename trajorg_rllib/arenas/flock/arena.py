@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trajorg_analysis.arrays import Floats
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.jit import kernel
@@ -15,7 +16,7 @@ from trajorg_analysis.systems.flock import SIDE_PER_AGENT
 from trajorg_rllib.arenas.agents import Mirror
 from trajorg_rllib.arenas.batched import BatchedArena, scene_arrays
 from trajorg_rllib.arenas.flock.moves import ACTIONS, MIRRORED, move_table
-from trajorg_rllib.arenas.flock.retina import Doubles, Retina, look, make_retina
+from trajorg_rllib.arenas.flock.retina import Retina, look, make_retina
 from trajorg_rllib.arenas.flock.rewards import Flock
 from trajorg_rllib.arenas.flock.settings import FlockArenaSettings
 
@@ -90,7 +91,7 @@ class FlockArena(BatchedArena):
     def metrics(self) -> dict[str, ArrayLike]:
         return {"opacity": self.opacity, "touching": self.touching}
 
-    def _score(self, flock: Flock) -> Doubles | float:
+    def _score(self, flock: Flock) -> Floats | float:
         rewards = np.asarray(self._reward(flock), np.float64)
         if rewards.shape != (self.agents,):
             raise InputError(
@@ -104,13 +105,13 @@ class FlockArena(BatchedArena):
 
 
 @kernel
-def _total(values: Doubles) -> float:
+def _total(values: Floats) -> float:
     """A sum at a tenth of the cost of calling NumPy's."""
     return values.sum()
 
 
 @kernel
-def _move(positions: Doubles, headings: Doubles, actions: NDArray, moves: Doubles) -> None:
+def _move(positions: Floats, headings: Floats, actions: NDArray, moves: Floats) -> None:
     for action in actions.flat:
         if not 0 <= action < ACTIONS:
             raise ValueError("a flock's actions are 0 to 4")
@@ -126,12 +127,12 @@ def _move(positions: Doubles, headings: Doubles, actions: NDArray, moves: Double
 @kernel(_nrt=False)
 def _observe(
     retina_arrays: tuple,
-    centres: Doubles,
+    centres: Floats,
     views: NDArray[np.float32],
-    opacity: Doubles,
+    opacity: Floats,
     touching: NDArray[np.bool_],
-    positions: Doubles,
-    headings: Doubles,
+    positions: Floats,
+    headings: Floats,
     arena: int,
     first: bool,
 ) -> None:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trajorg_analysis.arrays import Floats
 from trajorg_analysis.jit import kernel
 from trajorg_rllib.arenas.flock.moves import ACTIONS, move_table
-from trajorg_rllib.arenas.flock.retina import Doubles, Retina, look, make_retina
+from trajorg_rllib.arenas.flock.retina import Retina, look, make_retina
 from trajorg_rllib.arenas.flock.settings import FlockArenaSettings
 
 
@@ -23,7 +24,7 @@ class Tree(NamedTuple):
     Sequences that end in one pose (slow then fast; straight twice) share a node, and so one view.
     """
 
-    poses: Doubles  # (nodes, 3): ahead, left, turned
+    poses: Floats  # (nodes, 3): ahead, left, turned
     depths: NDArray[np.int64]  # (nodes,)
     children: NDArray[np.int64]  # (nodes with children, ACTIONS)
     words: NDArray[np.uint64]  # (sensors,) random; a view's key is the sum over sensors that are on
@@ -55,7 +56,7 @@ def _grow_tree(settings: FlockArenaSettings, depth: int) -> Tree:
 
 
 def count_futures(
-    settings: FlockArenaSettings, positions: Doubles, headings: Doubles, depth: int
+    settings: FlockArenaSettings, positions: Floats, headings: Floats, depth: int
 ) -> NDArray[np.float32]:
     """(agents, ACTIONS): the distinct views within `depth` moves that each first move leads to."""
     tree, retina = _grow_tree(settings, depth), make_retina(len(headings), settings.sensors)
@@ -66,7 +67,7 @@ def count_futures(
 
 @kernel
 def _count_futures(
-    tree: Tree, retina: Retina, xs: Doubles, ys: Doubles, headings: Doubles
+    tree: Tree, retina: Retina, xs: Floats, ys: Floats, headings: Floats
 ) -> NDArray[np.float32]:
     """`xs` and `ys` are (depth + 1, agents). A set of first moves has a bit for each."""
     distinct = np.zeros((len(headings), ACTIONS), np.float32)

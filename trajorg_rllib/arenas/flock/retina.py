@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trajorg_analysis.arrays import Floats
 from trajorg_analysis.indices.flocking import TOUCHING_DISTANCE
 from trajorg_analysis.jit import kernel
 from trajorg_rllib.dense.lanes import (
@@ -28,7 +29,6 @@ from trajorg_rllib.dense.lanes import (
     where,
 )
 
-Doubles = NDArray[np.float64]
 Ticks = NDArray[np.int32]
 ANGLE_ERROR = 1e-6  # radians; no estimated end of an interval is further off, but for rounding
 DISCS_IN_A_GROUP = 32  # the fastest: a group costs a fixed time, and the square of its discs
@@ -62,7 +62,7 @@ class Retina(NamedTuple):
     ranks: Ticks  # (discs,) rise with the starts in one group, and are never equal
     own_starts: Ticks  # (discs,) of the part of each interval that no earlier one hides
     places: NDArray[np.float32]  # (3, discs) each disc's distance, and how far ahead and left it is
-    exact: Doubles  # (discs, 2) the intervals in a sensor that is in doubt, in sensors
+    exact: Floats  # (discs, 2) the intervals in a sensor that is in doubt, in sensors
 
 
 def make_retina(discs: int, sensors: int) -> Retina:
@@ -81,8 +81,8 @@ def make_retina(discs: int, sensors: int) -> Retina:
 @kernel(_nrt=False)  # no reference counting, which would cost more than these small loops
 def look(
     retina: Retina,
-    xs: Doubles,
-    ys: Doubles,
+    xs: Floats,
+    ys: Floats,
     own: int,
     x: float,
     y: float,
@@ -130,7 +130,7 @@ def _first_quadrant_angle(y: Any, x: Any, turn: int) -> Any:
 
 @kernel(_nrt=False, forceinline=True)
 def _estimate_intervals(
-    retina: Retina, xs: Doubles, ys: Doubles, viewer: tuple, turn: int
+    retina: Retina, xs: Floats, ys: Floats, viewer: tuple, turn: int
 ) -> tuple[bool, int]:
     """The interval ± atan2(1, d) about each disc's bearing.
 
@@ -248,7 +248,7 @@ def _own_parts(retina: Retina, first: int, count: int, lefts: Any, right: int) -
 
 @kernel(_nrt=False)
 def _exact_cover(
-    retina: Retina, xs: Doubles, ys: Doubles, viewer: tuple, sensor: int, sensors: int, error: int
+    retina: Retina, xs: Floats, ys: Floats, viewer: tuple, sensor: int, sensors: int, error: int
 ) -> float:
     """The share of `sensor` that is hidden, from the discs whose estimates come near it."""
     own, x, y, cos, sin = viewer

@@ -33,18 +33,17 @@ def opacity_reward(flock: Flock) -> NDArray[np.float64]:
 
 
 def entropy_reward(flock: Flock) -> NDArray[np.float64]:
-    """The entropy of the view, or nothing while touching, less the cost of a turn.
+    """The entropy of the view, by default nothing while touching, less the cost of a turn.
 
     It is the entropy of neighbouring sensors' joint readings, over its greatest value of 2 bits:
     highest for a view that is half dark and finely broken up.
     """
-    return _entropy_reward(flock.views, flock.touching, flock.actions, flock.settings.turn_cost)
+    unpaid = flock.touching & (not flock.settings.pay_touching)
+    return _entropy_reward(flock.views, unpaid, flock.actions, flock.settings.turn_cost)
 
 
 @kernel
-def _entropy_reward(
-    views: NDArray, touching: NDArray, actions: NDArray, turn_cost: float
-) -> NDArray:
+def _entropy_reward(views: NDArray, unpaid: NDArray, actions: NDArray, turn_cost: float) -> NDArray:
     agents, _, sensors = views.shape
     rewards = np.zeros(agents)
     for agent in range(agents):
@@ -55,7 +54,7 @@ def _entropy_reward(
             both += lit & (views[agent, 0, sensor - 1] > 0)
         edges = on - both  # on a ring, as many rise as fall
         for count in (both, edges, edges, sensors - on - edges):
-            if count and not touching[agent]:
+            if count and not unpaid[agent]:
                 rewards[agent] += count / sensors * math.log2(sensors / count) / 2
         if actions[agent] in (LEFT, RIGHT):
             rewards[agent] -= turn_cost

@@ -32,6 +32,7 @@ class FlockArenaSettings(Settings):
         "opacity", "opacity, entropy, or a function of your own as package:function.", "paper"
     )
     turn_cost: float = setting(0.1, "What the entropy reward takes off for a turn.", ge=0)
+    pay_touching: bool = setting(False, "Pay the entropy reward also to an agent that touches.")
     utilitarian: bool = setting(False, "Give every agent the flock's mean reward.", "paper")
 
     @property

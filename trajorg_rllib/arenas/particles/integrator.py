@@ -6,22 +6,20 @@ The state is three arrays of the four coordinates (x0, y0, x1, y1): position, ve
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
+from trajorg_analysis.arrays import Floats
 from trajorg_analysis.errors import InputError
 from trajorg_analysis.jit import kernel
 from trajorg_rllib.arenas.particles.potentials import Potential, energy_and_repulsion
 from trajorg_rllib.arenas.particles.settings import MAX_STEPS, ParticleSettings
-
-Array = NDArray[np.float64]
 
 MAX_BOUNCES = 16  # in one step; more means that the step is too long
 _energy_and_repulsion = kernel(energy_and_repulsion)
 
 
 def integrate(
-    settings: ParticleSettings, strength: float, position: Array, velocity: Array
-) -> tuple[Array, float]:
+    settings: ParticleSettings, strength: float, position: Floats, velocity: Floats
+) -> tuple[Floats, float]:
     """One episode from `position` and `velocity` (2, 2), with the step halved until it is exact
     enough. Gives the path (records, 2, 2) and the worst energy error at any step, as a share
     of the starting kinetic energy.
@@ -47,12 +45,12 @@ def integrate(
 @kernel
 def _follow(
     potential: Potential,
-    position: Array,
-    velocity: Array,
+    position: Floats,
+    velocity: Floats,
     step: float,
     steps_per_record: int,
     tolerance: float,
-    path: Array,
+    path: Floats,
 ) -> float:
     """Fill `path` and give the worst energy error, or give infinity once it passes `tolerance`."""
     force = np.empty(4)
@@ -83,7 +81,7 @@ def _follow(
 
 @kernel(inline="always")
 def _verlet_step(
-    potential: Potential, position: Array, velocity: Array, force: Array, step: float
+    potential: Potential, position: Floats, velocity: Floats, force: Floats, step: float
 ) -> float:
     """Advance the state, and give the new potential energy."""
     for i in range(4):
@@ -96,7 +94,9 @@ def _verlet_step(
 
 
 @kernel(inline="always")
-def _next_bounce(position: Array, velocity: Array, force: Array, step: float) -> tuple[float, int]:
+def _next_bounce(
+    position: Floats, velocity: Floats, force: Floats, step: float
+) -> tuple[float, int]:
     """When a coordinate first meets a wall, and which; (step, −1) if none does within the step."""
     flight, bouncing = step, -1
     for i in range(4):
@@ -119,7 +119,7 @@ def _time_to_cover(gap: float, speed: float, acceleration: float) -> float:
 
 
 @kernel(inline="always")
-def _update_force(potential: Potential, position: Array, force: Array) -> float:
+def _update_force(potential: Potential, position: Floats, force: Floats) -> float:
     """Rewrite `force`, and give the potential energy."""
     dx, dy = position[0] - position[2], position[1] - position[3]
     r = math.sqrt(dx * dx + dy * dy)
@@ -130,5 +130,5 @@ def _update_force(potential: Potential, position: Array, force: Array) -> float:
 
 
 @kernel(inline="always")
-def _kinetic_energy(velocity: Array) -> float:
+def _kinetic_energy(velocity: Floats) -> float:
     return 0.5 * (velocity[0] ** 2 + velocity[1] ** 2 + velocity[2] ** 2 + velocity[3] ** 2)

@@ -31,8 +31,9 @@ from trajorg_analysis.report.words.conditions import (
     ranked_conditions,
 )
 from trajorg_analysis.report.words.groups import cluster_noun
-from trajorg_analysis.report.words.numbers import capital, some_of, spoken
+from trajorg_analysis.report.words.numbers import capital, spoken
 from trajorg_analysis.report.words.subject import has_repeated_runs
+from trajorg_analysis.wording import some_of
 
 MAX_DRAWN = 20  # conditions
 MAX_MEASURES = 15  # of one condition

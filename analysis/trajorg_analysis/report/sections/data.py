@@ -1,14 +1,13 @@
 """The sources as they were read, and what was repaired, dropped or left out."""
 
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from trajorg_analysis.data.columns import is_kept, sample_names
 from trajorg_analysis.data.samples import Sample, Scene
 from trajorg_analysis.findings.results import Analysis
-from trajorg_analysis.plots.tracks import MAX_SAMPLES, plot_scene
+from trajorg_analysis.plots.tracks import MAX_SCENE_SAMPLES, plot_scene
 from trajorg_analysis.report.blocks import (
     Block,
     Facts,
@@ -25,6 +24,7 @@ from trajorg_analysis.report.words.cautions import reasons_table, repaired_sampl
 from trajorg_analysis.report.words.methods import describe_region
 from trajorg_analysis.report.words.numbers import capital, digits, percent
 from trajorg_analysis.report.words.subject import describe_scene, rows_by_scene
+from trajorg_analysis.settings.overrides import flattened
 from trajorg_analysis.sources.analysis_folder import TRACKS_FILE
 from trajorg_analysis.wording import counted
 
@@ -43,7 +43,7 @@ def blocks(analysis: Analysis, gallery: Gallery) -> list[Block]:
             found += _scene_picture(gallery, number, scene, rows)
     for study in analysis.sources.studies:
         if config := {key: value for key, value in study.config.items() if key != "analysis"}:
-            found.append(Folded(f"The settings of {study.name}", [Facts(_by_dotted_key(config))]))
+            found.append(Folded(f"The settings of {study.name}", [Facts(flattened(config))]))
     return found
 
 
@@ -131,19 +131,9 @@ def _describe(scene: Scene, rows: pd.DataFrame) -> str:
 def _scene_picture(gallery: Gallery, number: int, scene: Scene, rows: pd.DataFrame) -> list[Block]:
     if "points" not in rows or rows["points"].isna().any():
         return []
-    which = "all" if len(scene.samples) <= MAX_SAMPLES else f"{MAX_SAMPLES} of the"
+    which = "all" if len(scene.samples) <= MAX_SCENE_SAMPLES else f"{MAX_SCENE_SAMPLES} of the"
     caption = f"The tracks of {which} samples. A region's outline is dashed if it is no given wall."
     plot = partial(plot_scene, scene)
     return [
         Pictures([gallery.draw(f"scene-{number}-region", caption, plot, TRACKS_FILE, (2.9, 2.9))])
     ]
-
-
-def _by_dotted_key(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in nested.items():
-        if isinstance(value, dict) and value:
-            flat |= _by_dotted_key(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat

@@ -6,7 +6,7 @@ from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.inference.dependence import Dependence
 from trajorg_analysis.report.blocks import Block, Heading, Table, Text
 from trajorg_analysis.report.gallery import Gallery
-from trajorg_analysis.report.words.dependence import VERDICTS, dependence_claim
+from trajorg_analysis.report.words.dependence import VERDICT_WORDS, dependence_claim
 
 METHOD = (
     "Each sample is compared with rearrangements of itself, in which a member meets its partner's "
@@ -36,7 +36,7 @@ def _by_level(tests: dict[str, Dependence]) -> pd.DataFrame:
             "cosine of steps": test.real.get("alignment"),
             "rearranged ": test.rearranged.get("alignment"),
             "corrected p": test.p_value,
-            "verdict": VERDICTS[test.dependent],
+            "verdict": VERDICT_WORDS[test.dependent],
         }
         for level, test in tests.items()
     )

@@ -7,10 +7,9 @@ import pandas as pd
 from trajorg_analysis.data.columns import TRAINED_RUN, is_kept
 from trajorg_analysis.data.samples import Sample
 from trajorg_analysis.findings.results import Analysis
-from trajorg_analysis.inference.convergence import SETTLED_WITHIN
+from trajorg_analysis.inference.convergence import SETTLED_WITHIN, has_test_rounds
 from trajorg_analysis.plots.style import evenly
 from trajorg_analysis.plots.training import (
-    has_test_rounds,
     plot_emergence,
     plot_rewards,
     plot_settling,

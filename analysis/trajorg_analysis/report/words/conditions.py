@@ -19,10 +19,9 @@ from trajorg_analysis.report.words.numbers import (
     digits,
     level_text,
     p_text,
-    some_of,
     spoken,
 )
-from trajorg_analysis.wording import listed
+from trajorg_analysis.wording import listed, some_of
 
 OF_ORDER_ONE = [name for name, index in INDICES.items() if index.is_of_order_one]
 TOO_FEW = "too few samples to tell"  # the note that `compare` gives

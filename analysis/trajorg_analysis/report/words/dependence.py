@@ -6,7 +6,7 @@ from trajorg_analysis.report.blocks import Claim
 from trajorg_analysis.report.words.numbers import amount, p_text
 from trajorg_analysis.wording import counted, listed
 
-VERDICTS = {True: "dependent", False: "no dependence shown", None: "too little to tell"}
+VERDICT_WORDS = {True: "dependent", False: "no dependence shown", None: "too little to tell"}
 
 
 def dependence_claim(finding: Finding) -> Claim:

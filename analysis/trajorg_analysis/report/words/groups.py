@@ -11,17 +11,9 @@ from trajorg_analysis.clusters.scaling import NEAR_LIMIT, find_saturated
 from trajorg_analysis.data.columns import is_recording
 from trajorg_analysis.findings.results import Analysis, Cluster, Finding
 from trajorg_analysis.report.blocks import Claim
-from trajorg_analysis.report.words.numbers import (
-    agreeing,
-    amount,
-    capital,
-    p_text,
-    percent,
-    some_of,
-    spoken,
-)
+from trajorg_analysis.report.words.numbers import agreeing, amount, capital, p_text, percent, spoken
 from trajorg_analysis.systems.known import traits_of
-from trajorg_analysis.wording import counted, listed
+from trajorg_analysis.wording import counted, listed, some_of
 
 FEW_SAMPLES = 30  # with fewer, groups that lie close together are often missed
 AGREES = 0.75  # the least ARI at which two groupings count as much the same

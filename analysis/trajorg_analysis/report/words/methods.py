@@ -7,12 +7,13 @@ from trajorg_analysis.clusters.groups import MIN_SAMPLES, VALLEY_LEVEL
 from trajorg_analysis.data.columns import TRAINED_RUN, is_kept
 from trajorg_analysis.data.region import Region
 from trajorg_analysis.findings.results import Analysis
-from trajorg_analysis.inference.conditions import LEVEL, MAX_PERMUTED
+from trajorg_analysis.inference.conditions import MAX_PERMUTED
+from trajorg_analysis.inference.intervals import LEVEL
 from trajorg_analysis.report.words.cautions import repaired_samples
 from trajorg_analysis.report.words.flock import FORMED
-from trajorg_analysis.report.words.numbers import digits, some_of, spoken
+from trajorg_analysis.report.words.numbers import digits, spoken
 from trajorg_analysis.report.words.subject import describe_scene, rows_by_scene
-from trajorg_analysis.wording import counted, listed
+from trajorg_analysis.wording import counted, listed, some_of
 
 PAPER = (
     "Li, Gepshtein, Li, Marchesoni and Savel'ev, “Hidden organization of trajectories: from "

@@ -1,14 +1,12 @@
 """Numbers and names as they stand in a sentence or a table."""
 
 import math
-from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import pandas as pd
 
 from trajorg_analysis.indices.catalogue import INDICES
-from trajorg_analysis.wording import listed
 
 UNDEFINED = "–"
 SHARES = {"exit_rate", "capture_asymmetry", "order", "touching"}  # results from 0 to 1
@@ -68,13 +66,6 @@ def percent(share: float) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def some_of(items: Sequence[object], limit: int = 5) -> str:
-    """As in "a, b and 3 more"."""
-    if len(items) <= limit:
-        return listed(items)
-    return listed([*items[: limit - 1], f"{len(items) - limit + 1:,} more"])
 
 
 def agreeing(count: int, one: str, many: str) -> str:

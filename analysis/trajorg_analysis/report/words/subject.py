@@ -8,8 +8,8 @@ from trajorg_analysis.data.columns import TRAINED_RUN, is_number, noun_of
 from trajorg_analysis.data.samples import Scene
 from trajorg_analysis.findings.results import Analysis
 from trajorg_analysis.inference.conditions import levels_of
-from trajorg_analysis.report.words.numbers import digits, level_text, some_of
-from trajorg_analysis.wording import counted
+from trajorg_analysis.report.words.numbers import digits, level_text
+from trajorg_analysis.wording import counted, some_of
 
 SYSTEMS = {
     "capture": "in which two agents learn to collect targets and reach an exit",

@@ -1,7 +1,7 @@
 # The four questions that Turley's slides leave open, beside the tree planner
 system: flock
 seed: 0
-seeds: 3
+seeds: 10
 dqn:
   simulations: 800  # the slides have 10,000
 test:

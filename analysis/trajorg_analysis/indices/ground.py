@@ -10,6 +10,8 @@ from trajorg_analysis.jit import kernel
 BLOCK = 32  # successive points of a track, which one box encloses
 MAX_COMPARISONS = 400_000_000  # of two tracks' points; beyond that, sorting them is safer
 _NOT_A_CELL = -2
+Box = tuple[tuple[float, ...], tuple[float, ...]]  # its middle and its half-sides, in x, y and z
+NO_SIDES = (0.0, 0.0, 0.0)  # a point is a box without any
 
 
 def coverage(motion: Motion, scales: Scales) -> Floats:
@@ -112,16 +114,21 @@ def _add_shares_near(
                 for block in range(first_block[own], first_block[own + 1]):
                     row = start + BLOCK * (block - first_block[own])
                     count = unreached = min(BLOCK, stop - row)
+                    own_box = _box(middles, half_sides, block)
                     is_near[:] = False
                     for target in range(first_block[other], first_block[other + 1]):
-                        if _squared_gap(middles, half_sides, block, target, periods) > radius**2:
+                        box = _box(middles, half_sides, target)
+                        if _squared_gap(own_box, box, periods) > radius**2:
                             continue
                         low = other_start + BLOCK * (target - first_block[other])
                         high = min(low + BLOCK, other_stop)
                         for i in range(count):
-                            if not is_near[i] and _reaches(
-                                xyz, row + i, low, high, periods, radius
-                            ):
+                            if is_near[i]:
+                                continue
+                            point = xyz[0, row + i], xyz[1, row + i], xyz[2, row + i]
+                            if _squared_gap((point, NO_SIDES), box, periods) > radius**2:
+                                continue
+                            if _reaches(xyz, row + i, low, high, periods, radius):
                                 is_near[i] = True
                                 unreached -= 1
                         if unreached == 0:
@@ -147,20 +154,25 @@ def _enclose(
     return block
 
 
-@kernel(inline="always")
-def _squared_gap(
-    middles: Floats, half_sides: Floats, first: int, second: int, periods: Floats
-) -> float:
+@kernel(_nrt=False, forceinline=True)
+def _box(middles: Floats, half_sides: Floats, block: int) -> Box:
+    middle = middles[0, block], middles[1, block], middles[2, block]
+    return middle, (half_sides[0, block], half_sides[1, block], half_sides[2, block])
+
+
+@kernel(_nrt=False, forceinline=True)
+def _squared_gap(first: Box, second: Box, periods: Floats) -> float:
     """The least squared distance between two boxes."""
+    (middle, half_sides), (other_middle, other_half_sides) = first, second
     total = 0.0
     for axis in range(3):
-        apart = abs(middles[axis, first] - middles[axis, second])
+        apart = abs(middle[axis] - other_middle[axis])
         apart = min(apart, periods[axis] - apart)
-        total += max(0.0, apart - half_sides[axis, first] - half_sides[axis, second]) ** 2
+        total += max(0.0, apart - half_sides[axis] - other_half_sides[axis]) ** 2
     return total
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _reaches(xyz: Floats, point: int, low: int, high: int, periods: Floats, radius: float) -> bool:
     near = 0  # counting them all vectorises, and beats stopping at the first
     for other in range(low, high):

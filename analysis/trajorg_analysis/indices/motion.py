@@ -229,7 +229,7 @@ def mean_defined(values: Floats) -> float:
     return float(defined.mean()) if len(defined) else np.nan
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def squared_distance(xyz: Floats, first: int, second: int, periods: Floats) -> float:
     """Between two of the points (3, points), to the nearest image."""
     # Unsigned rows spare Numba its test for negative ones, which would stop it from vectorising.

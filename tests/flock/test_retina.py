@@ -118,3 +118,12 @@ def test_a_disc_beyond_float32_hides_nothing(far):
     view = np.empty(40, np.float32)
     look(make_retina(3, 40), xs, ys, 0, 0.0, 0.0, 0.0, view)
     assert np.flatnonzero(view).tolist() == [0, 39]
+
+
+@pytest.mark.parametrize("discs", [2, 16, 17])
+@pytest.mark.parametrize(("gap", "touches"), [(-1e-9, True), (0, False), (1e-9, False)])
+def test_touching_is_decided_beyond_the_precision_of_float32(discs, gap, touches):
+    xs, ys = 100.0 * np.arange(discs), np.zeros(discs)
+    xs[-1] = 2 + gap
+    view = np.empty(40, np.float32)
+    assert look(make_retina(discs, 40), xs, ys, 0, 0.0, 0.0, 0.3, view) == touches

@@ -31,6 +31,7 @@ from trajorg_rllib.dense.lanes import (
 
 Ticks = NDArray[np.int32]
 ANGLE_ERROR = 1e-6  # radians; no estimated end of an interval is further off, but for rounding
+DISTANCE_ERROR = 1e-5  # nor is the estimated distance of a disc that nearly touches
 DISCS_IN_A_GROUP = 32  # the fastest: a group costs a fixed time, and the square of its discs
 # atan(z)/z as a polynomial in z², highest power first: within 4e-8 for 0 ≤ z ≤ 1.
 ATAN = (
@@ -105,7 +106,10 @@ def look(
         on, in_doubt, reach = _judge_group(retina, group, reach, error)
         first = group * in_a_group
         present = lane_numbers() < min(in_a_group, sensors - first)
-        store_where(view, first, present, where(on, spread(1, np.float32), 0))
+        if in_a_group == 1:  # a masked store is slow with AVX2
+            view[first] = as_bits(on) & 1
+        else:
+            store_where(view, first, present, where(on, spread(1, np.float32), 0))
         doubts = as_bits(in_doubt & present)
         for lane in range(LANES if doubts else 0):
             if doubts >> lane & 1:
@@ -138,33 +142,43 @@ def _estimate_intervals(
     """
     own, x, y, cos, sin = viewer
     distances, aheads, lefts = retina.places[0], retina.places[1], retina.places[2]
-    touching, furthest = 0, spread(0, np.int32)
-    # Three short loops keep the processor busier than one long one.
-    for at in range(0, len(xs), LANES):
-        present = lane_numbers() + at < len(xs)
-        exact_dx, exact_dy = load_where(xs, at, present) - x, load_where(ys, at, present) - y
-        squared = fused(exact_dx, exact_dx, exact_dy * exact_dy)
-        seen = present & (lane_numbers() + at != own)
-        touching |= as_bits(seen & (squared < TOUCHING_DISTANCE**2))
-        dx, dy = convert(exact_dx, np.float32), convert(exact_dy, np.float32)
-        store(distances, at, math.sqrt(fused(dx, dx, dy * dy)))
+
+    def place(at: int, count: int) -> None:
+        present = lane_numbers() < count
+        dx = convert(load_where(xs, at, present) - x, np.float32)
+        dy = convert(load_where(ys, at, present) - y, np.float32)
+        store(distances, at, where(present, math.sqrt(fused(dx, dx, dy * dy)), math.inf))
         store(aheads, at, fused(dx, cos, dy * sin))
         store(lefts, at, fused(dx, -sin, dy * cos))
+
+    # Three short loops keep the processor busier than one long one.
+    whole = len(xs) - len(xs) % LANES
+    for at in range(0, whole, LANES):
+        place(at, LANES)  # a constant, so the compiler drops the masks, which are slow with AVX2
+    if whole < len(xs):
+        place(whole, len(xs) - whole)
+    distances[own] = math.inf  # from there it hides nothing
+    nearest, furthest = spread(math.inf, np.float32), spread(0, np.int32)
     for at in range(0, len(xs), LANES):
-        half_width = _first_quadrant_angle(spread(1, np.float32), load(distances, at), turn)
-        store(retina.ends, at, half_width)
+        distance = load(distances, at)
+        nearest = min(distance, nearest)
+        store(retina.ends, at, _first_quadrant_angle(spread(1, np.float32), distance, turn))
     for at in range(0, len(xs), LANES):
         ahead, left, half_width = load(aheads, at), load(lefts, at), load(retina.ends, at)
-        seen = (lane_numbers() + at < len(xs)) & (lane_numbers() + at != own)
         bearing = _first_quadrant_angle(abs(left), abs(ahead), turn)
         bearing = where(ahead < 0, turn // 2 - bearing, bearing)
         start = where(left < 0, 0 - bearing, bearing) - half_width
         start = where(start < 0, start + turn, start)
-        end = where(seen, start + half_width + half_width, 0)
-        store(retina.starts, at, where(seen, start, 0))
+        end = start + half_width + half_width
+        store(retina.starts, at, start)
         store(retina.ends, at, end)
         furthest = max(furthest, end)
-    return touching != 0, largest_lane(furthest)
+    touching = as_bits(nearest < TOUCHING_DISTANCE - DISTANCE_ERROR) != 0
+    if not touching and as_bits(nearest < TOUCHING_DISTANCE + DISTANCE_ERROR):  # in doubt
+        for disc in range(len(xs)):
+            squared = (xs[disc] - x) ** 2 + (ys[disc] - y) ** 2
+            touching |= disc != own and squared < TOUCHING_DISTANCE**2
+    return touching, largest_lane(furthest)
 
 
 @kernel(_nrt=False, forceinline=True)

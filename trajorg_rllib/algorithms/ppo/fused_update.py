@@ -46,26 +46,27 @@ def _gaussian_loss(
     log_std: Floats32,
     log_std_gradient: Floats32,
 ) -> float:
-    size, share, loss = len(log_std), 1 / len(rows), 0.0
-    precision, z = np.empty(size, np.float32), np.empty(size, np.float32)
-    by_log_std = np.zeros(size)
-    for k in range(size):
-        precision[k] = math.exp(-log_std[k])
-    means = heads
+    # The inner loops are over the rows, since an action has only a few numbers.
+    share, loss = 1 / len(rows), 0.0
+    means, z = heads, delta  # z is the action's distance from the mean, in σ
     apply_tanh(means)
+    logp = np.zeros(len(rows))
+    for k in range(len(log_std)):
+        precision = np.float32(math.exp(-log_std[k]))
+        for n, row in enumerate(rows):
+            z[n, k] = (labels[row, ACTION + k] - means[n, k]) * precision
+            logp[n] += -0.5 * z[n, k] * z[n, k] - log_std[k] - LOG_ROOT_TAU
+    by_logp = logp  # the loss's gradient by each takes its place
     for n, row in enumerate(rows):
-        logp = 0.0
-        for k in range(size):
-            z[k] = (labels[row, ACTION + k] - means[n, k]) * precision[k]
-            logp += -0.5 * z[k] * z[k] - log_std[k] - LOG_ROOT_TAU
-        surrogate, is_clipped = _surrogate(logp, labels, row, clip)
+        surrogate, is_clipped = _surrogate(logp[n], labels, row, clip)
         loss -= surrogate * share
-        by_logp = 0.0 if is_clipped else -surrogate * share
-        for k in range(size):
-            delta[n, k] = by_logp * z[k] * precision[k] * (1 - means[n, k] * means[n, k])
-            by_log_std[k] += by_logp * (z[k] * z[k] - 1)
-    for k in range(size):
-        log_std_gradient[k] = by_log_std[k] - entropy_weight  # the entropy is log σ + a constant
+        by_logp[n] = 0.0 if is_clipped else -surrogate * share
+    for k in range(len(log_std)):
+        precision, by_log_std = np.float32(math.exp(-log_std[k])), 0.0
+        for n in range(len(rows)):
+            by_log_std += by_logp[n] * (z[n, k] * z[n, k] - 1)
+            delta[n, k] = by_logp[n] * z[n, k] * precision * (1 - means[n, k] * means[n, k])
+        log_std_gradient[k] = by_log_std - entropy_weight  # the entropy is log σ + a constant
     return loss
 
 

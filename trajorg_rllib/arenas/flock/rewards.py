@@ -23,6 +23,7 @@ class Flock(NamedTuple):
     settings: FlockArenaSettings
 
 
+@kernel  # on so few numbers, NumPy takes three times as long
 def marginal_opacity(opacity: NDArray[np.float64]) -> NDArray[np.float64]:
     """Eq. 5, 1 − 4(Θ − ½)²."""
     return 4 * opacity * (1 - opacity)

@@ -108,7 +108,7 @@ def test_two_conventions_show_as_two_blocks_and_a_dropped_run_takes_no_part(tmp_
 
 
 def test_many_seeds_are_sampled_and_nothing_is_played_twice(tmp_path, monkeypatch, no_report):
-    monkeypatch.setattr(cross_play, "MAX_RUNS", 4)
+    monkeypatch.setattr(cross_play, "MAX_PLAYED", 4)
     config = CORRIDOR | {"seeds": 6}
     folder = make_study(tmp_path / "study", config, odd_runs_keep_right)
     run_study(config, folder)

@@ -17,3 +17,10 @@ sweep:
     arena.capture_radius: [0.1]
   - arena.mode: *modes
     arena.starts: [[[0.25, 0.05], [0.75, 0.05]]]
+analysis:
+  groups:  # the runs of each reading are clustered by themselves
+    arena.first_exit: []
+    ppo.normalise: []
+    arena.max_turn_rate: []
+    arena.capture_radius: []
+    arena.starts: []

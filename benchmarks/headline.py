@@ -2,7 +2,7 @@
 
 python benchmarks/headline.py REJAX_PYTHON [--rounds N] [--only PART ...] [--cpu]
 
-A round takes about four minutes, on one core. `make benchmark` installs rejax and runs this.
+A round takes five to ten minutes, on one core. `make benchmark` installs rejax and runs this.
 """
 
 import argparse
@@ -24,7 +24,8 @@ AVX2 = {
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
 }
 CAPTURE, TINY_CAPTURE = ["capture"], ["capture", "ppo.episodes=1"]
-FLOCK, TINY_FLOCK = ["flock", "dqn.simulations=400"], ["flock", "dqn.simulations=1"]
+# Long enough to outweigh the scatter of the fixed cost, which is seconds in 0.1.0.
+FLOCK, TINY_FLOCK = ["flock", "dqn.simulations=1000"], ["flock", "dqn.simulations=1"]
 # Prints the seconds of a step, over starting boxes that span those of the default.
 LARGE_FLOCK = """
 import time

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from trajorg_rllib.dense import mlp
 from trajorg_rllib.dense.adam import adam_step, clip_factor
 from trajorg_rllib.dense.matrices import multiply, take_rows, transpose
+from trajorg_rllib.dense.sorting import rows_to_sort, sort_by_columns
+from trajorg_rllib.dense.sparse import multiply_sparse
 
 sides = st.integers(1, 90)
 
@@ -20,10 +22,31 @@ def test_products_of_any_shape_match_numpy_and_stay_in_bounds(m, k, n, transpose
     a = normal(0, k, m).T if transposed else normal(0, m, k)
     b, bias = normal(1, k, n), normal(2, n if biased else 0)
     room = np.full(m * n + 64, 7, np.float32)
-    multiply(a, b, bias, room[: m * n].reshape(m, n))
+    multiply(a, b, bias, room[: m * n].reshape(m, n), mlp.LINEAR)
     expected = a.astype(float) @ b + (bias if biased else 0)
     np.testing.assert_allclose(room[: m * n], expected.ravel(), atol=1e-4)
     assert (room[m * n :] == 7).all()
+
+
+@given(sides, st.integers(1, 300), st.sampled_from([64, 128]), st.floats(0, 1), st.booleans())
+def test_skipping_zeros_changes_no_bit(m, k, n, density, biased):
+    a = normal(0, m, k) * (np.random.default_rng(0).random((m, k)) < density)
+    a[-1, -1] = np.nan
+    b, bias = normal(1, k, n), normal(2, n if biased else 0)
+    dense, sparse = np.empty((2, m, n), np.float32)
+    multiply(a, b, bias, dense, mlp.LINEAR)
+    multiply_sparse(a, b, bias, sparse)
+    np.testing.assert_array_equal(sparse, dense)
+
+
+@given(st.integers(1, 3000), st.sampled_from([1, 50, 2**31]))
+def test_a_table_is_sorted_down_its_columns(count, largest):
+    shape = rows_to_sort(count), 16
+    table = np.random.default_rng(count).integers(-largest, largest, shape, np.int32)
+    expected = np.sort(table, axis=None)
+    sort_by_columns(table)
+    assert table.size >= count
+    assert (table.T.ravel() == expected).all()
 
 
 @given(sides, sides)
@@ -50,11 +73,18 @@ def test_tanh_keeps_its_stated_error_and_passes_nan_on():
     assert np.isnan(y[-1])
 
 
-@given(st.lists(st.integers(1, 40), min_size=2, max_size=5), sides, st.booleans())
-def test_forward_and_backward_match_autograd(sizes, rows, relu):
+@given(
+    st.lists(st.integers(1, 40) | st.just(64), min_size=2, max_size=5),
+    sides,
+    st.booleans(),
+    st.booleans(),
+)
+def test_forward_and_backward_match_autograd(sizes, rows, relu, mostly_zero):
     sizes, activation = np.array(sizes), mlp.RELU if relu else mlp.TANH
     flat = 0.3 * normal(0, mlp.parameter_count(sizes))
     x, slopes = normal(1, rows, sizes[0]), normal(2, rows, sizes[-1])
+    if mostly_zero:
+        x[x < 0.5] = 0
     reference = torch.tensor(flat, dtype=torch.float64, requires_grad=True)
     y = torch.tensor(x, dtype=torch.float64)
     for layer, (weights, biases) in enumerate(mlp.layers(reference, sizes)):

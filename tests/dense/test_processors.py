@@ -15,12 +15,15 @@ import numpy as np
 from trajorg_rllib.dense import adam, matrices, mlp
 
 rng, digest = np.random.default_rng(0), hashlib.sha256()
-for sizes, rows in [([14, 64, 64, 1], 64), ([80, 100, 50, 5], 37), ([3, 130, 17], 8)]:
+shapes = [([14, 64, 64, 1], 64), ([80, 100, 50, 5], 37), ([3, 130, 17], 8), ([80, 64, 5], 50)]
+for sizes, rows in shapes:
     for activation in (mlp.TANH, mlp.RELU):
         sizes = np.array(sizes)
         flat = 0.2 * rng.standard_normal(mlp.parameter_count(sizes), np.float32)
         gradient, mean, mean_square = np.zeros((3, flat.size), np.float32)
         x, work = rng.standard_normal((rows, sizes[0]), np.float32), mlp.workspace(sizes, rows)
+        if sizes[0] == 80:  # AVX2 skips zeros
+            x[x < 0] = 0
         for step in (1, 2, 3):
             outputs = mlp.forward(flat, sizes, activation, x, work).copy()
             mlp.backward(flat, sizes, activation, x, work, outputs, gradient)

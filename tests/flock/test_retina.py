@@ -12,6 +12,7 @@ from flock.flock_references import (
     views_of,
 )
 from trajorg_rllib.arenas.flock.retina import ANGLE_ERROR, look, make_retina
+from trajorg_rllib.arenas.flock.union import Union
 
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 scenes = st.builds(
@@ -88,7 +89,7 @@ def test_a_mirrored_scene_reverses_the_sensors(scene):
 def test_the_estimates_keep_the_bound_on_their_error(sensors, side):
     positions, headings = random_scene(sensors, 1000, side)
     retina, view = make_retina(1000, sensors), np.empty(sensors, np.float32)
-    tick = 2 * np.pi / (sensors << retina.sensor_bits)
+    tick = 2 * np.pi / (sensors << Union(*retina.union).sensor_bits)
     xs, ys = positions.T.copy()
     for own in range(50):
         look(retina, xs, ys, own, xs[own], ys[own], headings[own], view)

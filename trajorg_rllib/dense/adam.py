@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.lanes import LANES, fused, lane_numbers, load_where, store_where, where
+from trajorg_rllib.dense.lanes import LANES, fused, load_first, store_first, where
 from trajorg_rllib.dense.matrices import Floats32
 from trajorg_rllib.dense.simd import dot
 
@@ -19,7 +19,7 @@ def clip_factor(gradient: Floats32, max_norm: float) -> float:
     return min(1.0, max_norm / (math.sqrt(dot(gradient, gradient)) + 1e-6))
 
 
-@kernel
+@kernel(_nrt=False)
 def adam_step(
     weights: Floats32,
     gradient: Floats32,
@@ -36,18 +36,16 @@ def adam_step(
     floor = np.float32(epsilon * root_correction)
 
     def move(at: int, count: int) -> None:
-        present = lane_numbers() < count
-        scaled = factor * load_where(gradient, at, present)
-        first, second = load_where(mean, at, present), load_where(mean_square, at, present)
+        scaled = factor * load_first(gradient, at, count)
+        first, second = load_first(mean, at, count), load_first(mean_square, at, count)
         first = fused(1 - BETAS[0], scaled - first, first)
         second = fused(1 - BETAS[1], scaled * scaled - second, second)
-        store_where(mean, at, present, where(abs(first) < TINY, 0, first))
-        store_where(mean_square, at, present, where(second < TINY, 0, second))
+        store_first(mean, at, count, where(abs(first) < TINY, 0, first))
+        store_first(mean_square, at, count, where(second < TINY, 0, second))
         direction = first / (math.sqrt(second) + floor)
-        moved = fused(stride, direction, load_where(weights, at, present))
-        store_where(weights, at, present, moved)
+        store_first(weights, at, count, fused(stride, direction, load_first(weights, at, count)))
 
     whole = weights.size - weights.size % LANES
     for at in range(0, whole, LANES):
-        move(at, LANES)  # a constant, so the compiler drops the masks, which are slow with AVX2
+        move(at, LANES)  # a constant, so the compiler drops the masks
     move(whole, weights.size - whole)

@@ -15,6 +15,8 @@ from numba.core import cgutils
 from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
+from trajorg_analysis.jit import kernel
+
 LANES = 16
 _ELEMENTS = {
     types.boolean: ir.IntType(1),
@@ -30,6 +32,9 @@ _ARITHMETIC = {
     operator.mul: ("mul", "fmul"),
     operator.truediv: (None, "fdiv"),
     operator.and_: ("and_", None),
+    operator.xor: ("xor", None),
+    operator.lshift: ("shl", None),
+    operator.rshift: ("ashr", None),
 }
 
 
@@ -146,8 +151,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
 
 
 @intrinsic
-def load_where(_: Any, array: Any, at: Any, chosen: Any) -> Any:
-    """As `load`, but only the `chosen` lanes are read. The others are zero."""
+def _load_where(_: Any, array: Any, at: Any, chosen: Any) -> Any:
     lanes = Lanes(array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -155,6 +159,30 @@ def load_where(_: Any, array: Any, at: Any, chosen: Any) -> Any:
         return lanes.call(builder, "llvm.masked.load.{}.p0", *arguments, lanes.vector(None))
 
     return lanes(array, types.intp, chosen), generate
+
+
+@kernel(_nrt=False, forceinline=True)
+def load_first(array: Any, at: int, count: int) -> Any:
+    """As `load`, but no more than `count` numbers are read. The other lanes are zero."""
+    if count >= LANES:  # masks are slow with AVX2
+        return load(array, at)
+    return _load_where(array, at, lane_numbers() < count)
+
+
+@intrinsic
+def gather(_: Any, array: Any, places: Any) -> Any:
+    """array.flat[places], for lanes of places in a contiguous array."""
+    lanes = Lanes(array.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        found = lanes.vector(None)
+        for lane in map(ir.IntType(32), range(LANES)):
+            place = builder.zext(builder.extract_element(values[1], lane), ir.IntType(64))
+            found = builder.insert_element(found, builder.load(builder.gep(data, [place])), lane)
+        return found
+
+    return lanes(array, places), generate
 
 
 @intrinsic
@@ -168,15 +196,22 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def store_where(_: Any, array: Any, at: Any, chosen: Any, lanes: Any) -> Any:
-    """As `store`, but only the `chosen` lanes are written."""
-
+def _store_where(_: Any, array: Any, at: Any, chosen: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = _address(context, builder, signature, values)
         arguments = values[3], address, ir.IntType(32)(4), values[2]
         lanes.call(builder, "llvm.masked.store.{}.p0", *arguments, result=ir.VoidType())
 
     return types.void(array, types.intp, chosen, Lanes(array.dtype)), generate
+
+
+@kernel(_nrt=False, forceinline=True)
+def store_first(array: Any, at: int, count: int, lanes: Any) -> None:
+    """As `store`, but no more than `count` numbers are written."""
+    if count >= LANES:
+        store(array, at, lanes)
+    else:
+        _store_where(array, at, lane_numbers() < count, lanes)
 
 
 @intrinsic
@@ -188,6 +223,19 @@ def where(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
         return builder.select(values[0], *choices)
 
     return _common([if_true, if_false])(condition, if_true, if_false), generate
+
+
+@intrinsic(prefer_literal=True)
+def swap_lanes(_: Any, lanes: Any, distance: Any) -> Any:
+    """Lane n changes places with lane n ^ `distance`, which is a constant."""
+    if not isinstance(distance, types.Literal):
+        return None
+    order = ir.VectorType(ir.IntType(32), LANES)([n ^ distance.literal_value for n in range(LANES)])
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.shuffle_vector(values[0], values[0], order)
+
+    return lanes(lanes, distance), generate
 
 
 @intrinsic
@@ -223,16 +271,12 @@ def as_bits(_: Any, condition: Any) -> Any:
     return types.int64(condition), generate
 
 
-def _reduction(name: str) -> Any:
-    def over_lanes(_: Any, lanes: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return lanes.call(builder, name, values[0], result=lanes.vector.element)
+@intrinsic
+def largest_lane(_: Any, lanes: Any) -> Any:
+    """The greatest of lanes of whole numbers."""
 
-        return lanes.dtype(lanes), generate
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name = "llvm.vector.reduce.smax.{}"
+        return lanes.call(builder, name, values[0], result=lanes.vector.element)
 
-    return intrinsic(over_lanes)
-
-
-# Of whole numbers only, whose order does not matter.
-sum_of_lanes = _reduction("llvm.vector.reduce.add.{}")
-largest_lane = _reduction("llvm.vector.reduce.smax.{}")
+    return lanes.dtype(lanes), generate

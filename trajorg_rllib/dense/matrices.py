@@ -7,7 +7,7 @@ from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.lanes import LANES, lane_numbers, load_where, store
+from trajorg_rllib.dense.lanes import LANES, load_first, store
 from trajorg_rllib.dense.simd import dot, matrix_at, multiply_tile, transpose_block
 
 Floats32 = NDArray[np.float32]
@@ -21,13 +21,14 @@ class Tile(NamedTuple):
     fewer_rows: int  # for those that are left over
     columns: int
     register: int  # floats in one
+    skips_zeros: bool  # with wider registers, the few sums of a single row would wait on each other
 
 
 # By the processor's instructions. The last also fills the registers of Arm's NEON.
-TILES = {"+avx512f": Tile(6, 4, 64, 16), "": Tile(6, 4, 16, 8)}
+TILES = {"+avx512f": Tile(6, 4, 64, 16, False), "": Tile(6, 4, 16, 8, True)}
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 TILE = next(tile for feature, tile in TILES.items() if feature in _FEATURES)
-ROWS, FEWER_ROWS, COLUMNS, REGISTER = TILE
+ROWS, FEWER_ROWS, COLUMNS, REGISTER, SKIPS_ZEROS = TILE
 ONE_ROW = 64  # columns; a single row needs this many sums in flight to keep the processor busy
 
 
@@ -47,32 +48,34 @@ def multiply_vector(a: Floats32, vector: Floats32, bias: float, out: Floats32) -
 
 
 @kernel(_nrt=False)
-def multiply(a: Floats32, b: Floats32, bias: Floats32, out: Floats32) -> None:
+def multiply(a: Floats32, b: Floats32, bias: Floats32, out: Floats32, through: int) -> None:
     """out (m, n) = a (m, k) @ b (k, n) + bias (n,), or no bias if it is empty.
 
-    `a` may be a transposed view; the others are contiguous.
+    `a` may be a transposed view; the others are contiguous. To pass a gradient back `through` an
+    activation other than LINEAR, let `out` hold its values: the product is multiplied by its slope.
     """
+    product = a, b, bias, out, through
     rows, columns = out.shape
     whole, i = columns - columns % COLUMNS, 0
     while rows - i >= ROWS and rows - i != 2 * FEWER_ROWS:  # 4 + 4 is faster than 6 + 1 + 1
         for j in range(0, whole, COLUMNS):
-            multiply_tile(ROWS, COLUMNS, False, a, b, bias, out, i, j)
+            multiply_tile(ROWS, COLUMNS, False, product, i, j)
         i += ROWS
     while rows - i >= FEWER_ROWS:
         for j in range(0, whole, COLUMNS):
-            multiply_tile(FEWER_ROWS, COLUMNS, False, a, b, bias, out, i, j)
+            multiply_tile(FEWER_ROWS, COLUMNS, False, product, i, j)
         i += FEWER_ROWS
     wide = columns - columns % ONE_ROW
     for row in range(i, rows):
         for j in range(0, wide, ONE_ROW):
-            multiply_tile(1, ONE_ROW, False, a, b, bias, out, row, j)
+            multiply_tile(1, ONE_ROW, False, product, row, j)
         for j in range(wide, whole, COLUMNS):
-            multiply_tile(1, COLUMNS, False, a, b, bias, out, row, j)
+            multiply_tile(1, COLUMNS, False, product, row, j)
     for j in range(whole, columns, REGISTER):
         for i in range(0, rows - 7, 8):
-            multiply_tile(8, REGISTER, True, a, b, bias, out, i, j)
+            multiply_tile(8, REGISTER, True, product, i, j)
         for i in range(rows - rows % 8, rows):
-            multiply_tile(1, REGISTER, True, a, b, bias, out, i, j)
+            multiply_tile(1, REGISTER, True, product, i, j)
 
 
 @kernel(_nrt=False)
@@ -80,9 +83,8 @@ def take_rows(source: Floats32, rows: NDArray[np.int64], out: Floats32) -> None:
     """out[: len(rows)] = source[rows]. After those, `out` needs sixteen numbers to spare."""
     width = source.shape[1]
     for at in range((width - 1) // LANES * LANES, -1, -LANES):  # what spills over is overwritten
-        present = lane_numbers() < width - at
         for n in range(len(rows)):
-            store(out, n * width + at, load_where(source, rows[n] * width + at, present))
+            store(out, n * width + at, load_first(source, rows[n] * width + at, width - at))
 
 
 @kernel(_nrt=False)

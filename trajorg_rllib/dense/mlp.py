@@ -11,21 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.lanes import (
-    LANES,
-    fused,
-    lane_numbers,
-    load,
-    load_where,
-    store,
-    store_where,
-    where,
-)
+from trajorg_rllib.dense.lanes import LANES, fused, load, load_first, store, store_first, where
 from trajorg_rllib.dense.matrices import Floats32, aligned, multiply, multiply_vector, transpose
-from trajorg_rllib.dense.simd import matrix_at
+from trajorg_rllib.dense.simd import LINEAR, RELU, TANH, matrix_at
+from trajorg_rllib.dense.sparse import multiply_sparse, pays_to_skip_zeros
 
 Sizes = NDArray[np.int64]
-TANH, RELU = 0, 1
 FEW = 8  # outputs
 CHUNK = 48  # rows that `predict` takes at a time, so that they stay in the cache
 # tanh(x) ≈ x (1 + P1 x² + … + P4 x⁸) / (1 + Q1 x² + … + Q4 x⁸) on [-8, 8]
@@ -61,13 +52,13 @@ def _tanh(x: Any) -> Any:
 
 @kernel
 def workspace(sizes: Sizes, rows: int) -> Floats32:
-    """Room for passes of up to `rows` rows: a slab per layer, and two for `backward`."""
+    """Room for passes of up to `rows` rows: a slab per layer, and one for `backward`."""
     widest = 0
     for size in sizes:
         widest = max(widest, size)
     # The padding keeps slabs off multiples of 4 KiB, which the cache would confuse.
     slab = (max(rows, widest) * widest + 15) // 16 * 16 + 144
-    return matrix_at(aligned((len(sizes) + 1) * slab), 0, len(sizes) + 1, slab)
+    return matrix_at(aligned(len(sizes) * slab), 0, len(sizes), slab)
 
 
 @kernel
@@ -86,14 +77,17 @@ def _fill_layers(
         inputs, outputs = sizes[layer], sizes[layer + 1]
         end = at + inputs * outputs
         y = matrix_at(work[layer], 0, rows, outputs)
+        weights, biases = matrix_at(flat, at, inputs, outputs), flat[end : end + outputs]
         if outputs == 1:
             multiply_vector(x, flat[at:end], flat[end], work[layer])
+        elif layer == 0 and pays_to_skip_zeros(x, outputs):
+            multiply_sparse(x, weights, biases, y)
         else:
-            multiply(x, matrix_at(flat, at, inputs, outputs), flat[end : end + outputs], y)
+            multiply(x, weights, biases, y, LINEAR)
         is_hidden = layer < len(sizes) - 2
         if is_hidden and activation == TANH:
             apply_tanh(y)
-        elif is_hidden:
+        elif is_hidden and activation == RELU:
             _apply_relu(work[layer], y.size)
         x, at = y, end + outputs
 
@@ -101,30 +95,19 @@ def _fill_layers(
 @kernel(_nrt=False)
 def apply_tanh(matrix: Floats32) -> None:
     """In place, on a contiguous array of any size."""
-    whole = matrix.size - matrix.size % LANES
+    whole, rest = matrix.size - matrix.size % LANES, matrix.size % LANES
     for at in range(0, whole, LANES):
         store(matrix, at, _tanh(load(matrix, at)))
-    if whole < matrix.size:
-        rest = lane_numbers() < matrix.size - whole
-        store_where(matrix, whole, rest, _tanh(load_where(matrix, whole, rest)))
+    if rest:
+        store_first(matrix, whole, rest, _tanh(load_first(matrix, whole, rest)))
 
 
 @kernel(_nrt=False)
 def _apply_relu(slab: Floats32, size: int) -> None:
     for at in range(0, size, LANES):  # the slabs are padded to whole sets of lanes
         value = load(slab, at)
-        store(slab, at, where(value < 0, 0, value))
-
-
-@kernel(_nrt=False)
-def _through_activation(after: Floats32, activated: Floats32, size: int, activation: int) -> None:
-    """Replace `activated` by the loss's gradient before the activation, given that `after` it."""
-    for at in range(0, size, LANES):  # the slabs are padded to whole sets of lanes
-        gradient, value = load(after, at), load(activated, at)
-        if activation == TANH:
-            store(activated, at, gradient * fused(0 - value, value, 1))
-        else:
-            store(activated, at, where(value > 0, gradient, 0))
+        # Without the sum, the compiler stores only the zeros, by a mask. That is slow with AVX2.
+        store(slab, at, where(value < 0, 0, value + 0))
 
 
 @kernel(_nrt=False)
@@ -138,7 +121,7 @@ def _sum_rows(matrix: Floats32, spare: Floats32, out: Floats32) -> None:
     else:
         for row in range(len(matrix)):
             spare[row] = 1
-        multiply(matrix_at(spare, 0, 1, len(matrix)), matrix, spare[:0], out)
+        multiply(matrix_at(spare, 0, 1, len(matrix)), matrix, spare[:0], out, LINEAR)
 
 
 @kernel(_nrt=False)
@@ -156,7 +139,7 @@ def backward(
     The hidden layers in `work` are used up.
     """
     rows, depth = len(x), len(sizes) - 1
-    no_bias, product, spare = flat[:0], work[depth], work[depth + 1]
+    no_bias, spare = flat[:0], work[depth]
     at = 0
     for layer in range(depth):
         at += (sizes[layer] + 1) * sizes[layer + 1]
@@ -168,15 +151,18 @@ def backward(
         by_weights = matrix_at(gradient, at, inputs, outputs)
         transposed = matrix_at(spare, 0, outputs, inputs)
         if outputs < FEW:  # the same sums the other way round, which fills the registers
-            multiply(delta.T, below, no_bias, transposed)
+            multiply(delta.T, below, no_bias, transposed, LINEAR)
             transpose(transposed, by_weights)
+        elif layer == 0 and pays_to_skip_zeros(x, outputs):
+            by_input = matrix_at(spare, 0, inputs, rows)
+            transpose(x, by_input)
+            multiply_sparse(by_input, delta, no_bias, by_weights)
         else:
-            multiply(below.T, delta, no_bias, by_weights)
+            multiply(below.T, delta, no_bias, by_weights, LINEAR)
         _sum_rows(delta, spare, matrix_at(gradient, end, 1, outputs))
         if layer > 0:
             transpose(matrix_at(flat, at, inputs, outputs), transposed)
-            multiply(delta, transposed, no_bias, matrix_at(product, 0, rows, inputs))
-            _through_activation(product, work[layer - 1], rows * inputs, activation)
+            multiply(delta, transposed, no_bias, below, activation)
             delta = below
 
 

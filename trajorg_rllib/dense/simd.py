@@ -13,6 +13,7 @@ from numba.core import cgutils
 from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 
+TANH, RELU, LINEAR = range(3)  # activations
 DOT_LANES = 32  # partial sums of a scalar product, on every processor
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
@@ -65,6 +66,17 @@ class _Vectors:
             self.call(name, self.type, first, second, self.builder.load(total)), total
         )
 
+    def times_slope(self, total: Any, activation: int, activated: Any) -> None:
+        """*total *= the slope of `activation`, where its value is `activated`."""
+        builder, gradient = self.builder, self.builder.load(total)
+        if activation == TANH:
+            slope = cgutils.alloca_once_value(builder, self.type([1.0] * self.lanes))
+            self.accumulate(slope, builder.fneg(activated), activated)
+            builder.store(builder.fmul(gradient, builder.load(slope)), total)
+        else:
+            is_on = builder.fcmp_ordered(">", activated, self.zero)
+            builder.store(builder.select(is_on, gradient, self.zero), total)
+
 
 def _addresses(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Callable[..., Any], Any]:
     """For a Numba array: a function from indices to an element's address, and the shape."""
@@ -81,22 +93,21 @@ def _addresses(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Calla
 
 
 @intrinsic(prefer_literal=True)
-def multiply_tile(
-    _: Any, rows: Any, lanes: Any, ragged: Any, a: Any, b: Any, bias: Any, out: Any, i: Any, j: Any
-) -> Any:
+def multiply_tile(_: Any, rows: Any, lanes: Any, ragged: Any, product: Any, i: Any, j: Any) -> Any:
     """The `rows` × `lanes` tile at (i, j) of out = a @ b + bias, summed in registers.
 
     The first three arguments are constants. A `ragged` tile may overhang the last column.
-    The rows of `b` and `out` are contiguous; `a` has any strides. An empty `bias` is zero.
+    `product` holds the arguments of `multiply`.
     """
     if not all(isinstance(constant, types.Literal) for constant in (rows, lanes, ragged)):
         return None
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        *arrays, slope = cgutils.unpack_tuple(builder, values[3])
         (in_a, a_shape), (in_b, b_shape), (in_bias, bias_shape), (in_out, _) = (
-            _addresses(context, builder, signature.args[n], values[n]) for n in range(3, 7)
+            _addresses(context, builder, product[n], array) for n, array in enumerate(arrays)
         )
-        top, left = values[7:]
+        top, left = values[4:]
         vectors = _Vectors(builder, lanes.literal_value)
         if ragged.literal_value:
             vectors.limit(builder.sub(b_shape[1], left))
@@ -114,10 +125,14 @@ def multiply_tile(
             b_row = vectors.load(in_b(loop.index, left))
             for row, total in totals:
                 vectors.accumulate(total, vectors.splat(builder.load(in_a(row, loop.index))), b_row)
+        for activation in (TANH, RELU):
+            with builder.if_then(builder.icmp_signed("==", slope, slope.type(activation))):
+                for row, total in totals:
+                    vectors.times_slope(total, activation, vectors.load(in_out(row, left)))
         for row, total in totals:
             vectors.store(builder.load(total), in_out(row, left))
 
-    return types.void(rows, lanes, ragged, a, b, bias, out, types.intp, types.intp), generate
+    return types.void(rows, lanes, ragged, product, types.intp, types.intp), generate
 
 
 @intrinsic

@@ -39,12 +39,14 @@ def entropy_reward(flock: Flock) -> NDArray[np.float64]:
     It is the entropy of neighbouring sensors' joint readings, over its greatest value of 2 bits:
     highest for a view that is half dark and finely broken up.
     """
-    unpaid = flock.touching & (not flock.settings.pay_touching)
-    return _entropy_reward(flock.views, unpaid, flock.actions, flock.settings.turn_cost)
+    penalties = flock.settings.pay_touching, flock.settings.turn_cost
+    return _entropy_reward(flock.views, flock.touching, flock.actions, *penalties)
 
 
 @kernel
-def _entropy_reward(views: NDArray, unpaid: NDArray, actions: NDArray, turn_cost: float) -> NDArray:
+def _entropy_reward(
+    views: NDArray, touching: NDArray, actions: NDArray, pay_touching: bool, turn_cost: float
+) -> NDArray:
     agents, _, sensors = views.shape
     rewards = np.zeros(agents)
     for agent in range(agents):
@@ -55,7 +57,7 @@ def _entropy_reward(views: NDArray, unpaid: NDArray, actions: NDArray, turn_cost
             both += lit & (views[agent, 0, sensor - 1] > 0)
         edges = on - both  # on a ring, as many rise as fall
         for count in (both, edges, edges, sensors - on - edges):
-            if count and not unpaid[agent]:
+            if count and (pay_touching or not touching[agent]):
                 rewards[agent] += count / sensors * math.log2(sensors / count) / 2
         if actions[agent] in (LEFT, RIGHT):
             rewards[agent] -= turn_cost

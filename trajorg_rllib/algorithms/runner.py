@@ -16,7 +16,7 @@ from trajorg_rllib.algorithms.acting import Actor
 from trajorg_rllib.algorithms.rollout import Rollout, finish_episodes
 from trajorg_rllib.arenas.agents import Agent, as_vectors
 from trajorg_rllib.arenas.batched import begin_episodes, empty_actions, refuse_endless_episode
-from trajorg_rllib.policies.agent import bounds_of, to_bounds
+from trajorg_rllib.policies.agent import bounds_of, to_bounds_into
 from trajorg_rllib.policies.normalise import Moments
 from trajorg_rllib.streams import stream
 
@@ -170,6 +170,7 @@ class _ActingGroup:
         self.action_index = group.agents, slice(None), slice(numbers)
         self.action_shape = group.size, -1, numbers  # (agents, arenas, n)
         self.vectors = vectors  # the arena's actions
+        self.stretched = np.empty((group.size * vectors.shape[1], numbers), np.float32)
         self.chosen: list[NDArray[Any]] = []  # in the network's units; an Actor reuses no array
 
     def act(self, step: int, observations: NDArray[np.float32]) -> None:
@@ -179,7 +180,8 @@ class _ActingGroup:
         chosen = self.actor.act(step, seen)
         self.chosen.append(chosen)
         if self.bounds is not None:
-            chosen = to_bounds(chosen, self.bounds)
+            to_bounds_into(chosen, self.bounds, self.stretched)
+            chosen = self.stretched
         self.vectors[self.action_index] = chosen.reshape(self.action_shape)
 
     def record_actions(self, rollout: Rollout) -> None:

@@ -83,16 +83,22 @@ def bounds_of(space: Box) -> NDArray[np.float64]:
     return np.array([space.low, space.high], np.float64)
 
 
-@kernel
 def to_bounds(actions: NDArray[np.float32], bounds: NDArray[np.float64]) -> NDArray[np.float32]:
     """Stretch a network's actions (rows, n) from [-1, 1] to their bounds, and clip them there."""
     stretched = np.empty(actions.shape, np.float32)
+    to_bounds_into(actions, bounds, stretched)
+    return stretched
+
+
+@kernel(_nrt=False)
+def to_bounds_into(
+    actions: NDArray[np.float32], bounds: NDArray[np.float64], stretched: NDArray[np.float32]
+) -> None:
     for axis in range(actions.shape[1]):
         low, high = bounds[0, axis], bounds[1, axis]
         for row in range(len(actions)):
             action = (low + high) / 2 + (high - low) / 2 * actions[row, axis]
             stretched[row, axis] = min(max(action, low), high)
-    return stretched
 
 
 def named_layers(flat: NDArray[np.float32], sizes: mlp.Sizes, network: str) -> dict[str, Any]:

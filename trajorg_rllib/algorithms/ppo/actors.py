@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trajorg_analysis.jit import kernel
 from trajorg_rllib.dense.matrices import Floats32
 from trajorg_rllib.dense.mlp import Sizes, predict_into
 
@@ -20,13 +21,14 @@ class GaussianActor:
         weights, sizes, _ = self.network = network
         self.log_std = weights[-sizes[-1] :].copy()
         self.noise = rng.standard_normal((steps, rows, sizes[-1]), np.float32)
-        self.offsets = self.noise * np.array([math.exp(s) for s in self.log_std], np.float32)
+        # Each step's means are added when it comes.
+        self.actions = self.noise * np.array([math.exp(s) for s in self.log_std], np.float32)
         self.means = np.empty_like(self.noise)
 
     def act(self, step: int, observations: Floats32) -> Floats32:
-        means = self.means[step]
-        predict_into(*self.network, observations, True, means)
-        return means + self.offsets[step]
+        actions = self.actions[step]
+        _add_means(*self.network, observations, self.means[step], actions)
+        return actions
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """Under RLlib's names. The log-probability is that of the unclipped action."""
@@ -35,6 +37,17 @@ class GaussianActor:
             "action_dist_inputs": np.concatenate([self.means, log_std], axis=-1),
             "action_logp": (-0.5 * self.noise**2 - log_std - LOG_ROOT_TAU).sum(axis=-1),
         }
+
+
+@kernel
+def _add_means(
+    flat: Floats32, sizes: Sizes, activation: int, x: Floats32, means: Floats32, actions: Floats32
+) -> None:
+    """One call for both steps, since a call to NumPy costs a quarter as much as the network."""
+    predict_into(flat, sizes, activation, x, True, means)
+    for row in range(len(x)):
+        for number in range(sizes[-1]):
+            actions[row, number] += means[row, number]
 
 
 class CategoricalActor:

@@ -65,7 +65,8 @@ class AutogradLearner(ArenaLearner, PPOTorchLearner):
             rate = learning_rate(progress, rate, config.final_lr, config.warmup)
             entropy *= math.exp(-config.entropy_decay * progress)
         for module_id, batch in training_data.batch.policy_batches.items():
-            orders = np.array([self.rng.permutation(len(batch)) for _ in range(config.num_epochs)])
+            orders = np.tile(np.arange(len(batch)), (config.num_epochs, 1))
+            self.rng.permuted(orders, axis=1, out=orders)
             self.train_module(module_id, batch, orders, float(rate), float(entropy))
             self.refuse_nan(module_id)
         self._weights_seq_no += 1

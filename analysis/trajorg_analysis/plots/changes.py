@@ -1,5 +1,6 @@
 """A measure under an evaluation's changes, beside its value as trained."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -80,12 +81,22 @@ def plot_change(changes: Changes, measure: str, ax: Axes | None = None) -> Axes:
         true_axis(ax, np.r_[tested["x"], trained["x"]])
         label_axes(ax, x=shorten(key, 40))
     else:
-        ticks = [AS_TRAINED, *(shorten(name.replace("arena.", ""), 32) for name in names)]
-        slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
-        ax.set_xticks(range(len(ticks)), ticks, parse_math=False, **slant)
+        ticks = [AS_TRAINED, *_tick_labels(names)]
+        ax.set_xticks(range(len(ticks)), ticks, parse_math=False, rotation=90)
         ax.set_xlim(-0.5, len(ticks) - 0.5)
     frame_axis(ax, "y", pd.concat([tested[measure], trained[measure]]).astype(float))
     return ax
+
+
+def _tick_labels(changes: Iterable[str]) -> list[str]:
+    """Their settings, less those that all the changes share."""
+    settings = [change.split(", ") for change in changes]
+    shared = set.intersection(*map(set, settings))
+    labels = []
+    for own in settings:
+        telling = [setting for setting in own if setting not in shared] or own
+        labels.append(", ".join(shorten(setting.removeprefix("arena."), 32) for setting in telling))
+    return labels
 
 
 def _numeric_key(changes: Changes) -> str | None:

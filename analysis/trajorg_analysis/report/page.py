@@ -93,4 +93,4 @@ def _environment() -> Environment:
 
 def _breakable(text: str) -> Markup:
     """A run's long name may break into lines after its commas, dots and underscores."""
-    return Markup(re.sub(r"([,._])(?=[A-Za-z])", r"\1<wbr>", str(escape(text))))
+    return Markup(re.sub(r"([,._=])(?=[A-Za-z])", r"\1<wbr>", str(escape(text))))

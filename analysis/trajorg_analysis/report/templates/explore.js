@@ -10,7 +10,7 @@ const REACH = 24; // pixels within which a point is picked
 function make(tag, text, className) {
   const element = document.createElement(tag);
   // A run's long name may break into lines after its commas, dots and underscores.
-  for (const part of text?.split(/(?<=[,._])(?=[A-Za-z])/) ?? []) element.append(part, document.createElement("wbr"));
+  for (const part of text?.split(/(?<=[,._=])(?=[A-Za-z])/) ?? []) element.append(part, document.createElement("wbr"));
   if (className) element.className = className;
   return element;
 }

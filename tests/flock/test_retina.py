@@ -61,6 +61,15 @@ def test_equals_the_sorted_union_on_every_sensor(scene, sensors):
     assert (views_of(*scene, sensors=sensors) == (cover > 0.5)).all()
 
 
+@pytest.mark.parametrize("discs", [63, 64, 65, 256, 257])
+@pytest.mark.parametrize("sensors", [3, 40])
+def test_flocks_that_just_fill_a_sorting_table_or_just_do_not(discs, sensors):
+    scene = random_scene(discs, discs, 1.5 * discs)
+    expected = covers(exact_cover, *scene, sensors=sensors) > 0.5
+    assert 0 < expected.mean() < 1
+    assert (views_of(*scene, sensors=sensors) == expected).all()
+
+
 @pytest.mark.parametrize("side", [500, 1500, 3000])
 def test_a_thousand_small_silhouettes_add_up_exactly(side):
     scene = random_scene(side, 1000, side)

@@ -52,7 +52,7 @@ class Retina(NamedTuple):
     ends: Ticks  # (discs,) may pass one turn
     places: NDArray[np.float32]  # (3, discs) each disc's distance, and how far ahead and left it is
     exact: Floats  # (discs, 2) the intervals in a sensor that is in doubt, in sensors
-    union: tuple  # a Union
+    union: tuple  # a Union, as a plain tuple, which Numba is faster to take from Python
 
 
 def make_retina(discs: int, sensors: int) -> Retina:
@@ -89,9 +89,8 @@ def look(
     for first in range(0, sensors, LANES):
         clear = load(union.clear, first + 1) - load(union.clear, first)
         intervals = load(union.passed, first + 1) - load(union.passed, first)
-        store_first(
-            view, first, sensors - first, where(clear < width // 2, spread(1, np.float32), 0)
-        )
+        readings = where(clear < width // 2, spread(1, np.float32), 0)
+        store_first(view, first, sensors - first, readings)
         margin = (intervals + 2) * (2 * error + rounding)  # each end may move the union
         doubts = as_bits((width // 2 - margin <= clear) & (clear <= width // 2 + margin))
         for lane in range(min(LANES, sensors - first) if doubts else 0):

@@ -37,7 +37,7 @@ class Union(NamedTuple):
     keys: Table  # an interval's start and, in the lowest bits, its number
     reach: Table  # the furthest end so far
     gaps: Table  # the clear ticks in its column, up to its start
-    carried: Ticks  # (LANES,) what each column takes over from those before it
+    gaps_before: Ticks  # (LANES,) the clear ticks in the columns before each
     places: Ticks  # (sensors,) of the last interval that starts in each sensor or before it
     passed: Ticks  # (sensors + 1,) how many intervals start before each sensor
     clear: Ticks  # (sensors + 1,) the clear ticks before each sensor
@@ -60,14 +60,15 @@ def sweep(union: Union, starts: Ticks, ends: Ticks, count: int, sensors: int) ->
     the result is the most ticks by which that moves one.
     """
     rounding = _sort_by_start(union, starts, count)
-    wrapped = _find_reach(union, ends, sensors << union.sensor_bits)
-    _add_up_gaps(union)
+    furthest = _find_reach_in_columns(union, ends)
+    wrapped = max(furthest - (sensors << union.sensor_bits), 0)  # what passes one turn comes round
+    _add_up_gaps(union, wrapped)
     _find_last_intervals(union, sensors)
 
     for first in range(0, sensors, LANES):
         edge, place = _far_edges(union, first), load(union.places, first)
         column, row = place & (LANES - 1), place >> LANE_BITS
-        gaps = gather(union.carried, column) + gather(union.gaps, place)
+        gaps = gather(union.gaps_before, column) + gather(union.gaps, place)
         clear = gaps + max(edge - gather(union.reach, place), 0)
         is_empty = _key(edge) <= union.keys[0, 0]  # no interval starts so early
         store(union.clear, first + 1, where(is_empty, max(edge - wrapped, 0), clear))
@@ -100,24 +101,21 @@ def _sort_by_start(union: Union, starts: Ticks, count: int) -> int:
 
 
 @kernel(_nrt=False, forceinline=True)
-def _find_reach(union: Union, ends: Ticks, turn: int) -> int:
-    """Within each column, and `carried` into it. Gives the reach of what passes one turn."""
+def _find_reach_in_columns(union: Union, ends: Ticks) -> int:
+    """Fill `reach` as if each column were alone. Gives the furthest end of all."""
     keys, reach = union.keys, spread(0, np.int32)
     for at in range(0, keys.size, LANES):
         reach = max(reach, gather(ends, load(keys, at) & (keys.size - 1)))
         store(union.reach, at, reach)
-    wrapped = max(largest_lane(reach) - turn, 0)
-    carried = spread(wrapped, np.int32)
-    for column in range(LANES - 1):
-        carried = where(lane_numbers() > column, max(carried, union.reach[-1, column]), carried)
-    store(union.carried, 0, carried)
-    return wrapped
+    return largest_lane(reach)
 
 
 @kernel(_nrt=False, forceinline=True)
-def _add_up_gaps(union: Union) -> None:
-    """Also completes `reach`. Afterwards `carried` holds the gaps of the columns before."""
-    keys, reach, gaps = union.keys, load(union.carried, 0), spread(0, np.int32)
+def _add_up_gaps(union: Union, wrapped: int) -> None:
+    """Also completes `reach`, since a column takes over that of the columns before it."""
+    keys, reach, gaps = union.keys, spread(wrapped, np.int32), spread(0, np.int32)
+    for column in range(LANES - 1):
+        reach = where(lane_numbers() > column, max(reach, union.reach[-1, column]), reach)
     for at in range(0, keys.size, LANES):
         start = ((load(keys, at) & -keys.size) >> SPARE_BITS) - (LOWEST_KEY >> SPARE_BITS)
         gaps = gaps + max(start - reach, 0)
@@ -126,7 +124,7 @@ def _add_up_gaps(union: Union) -> None:
         store(union.reach, at, reach)
     so_far = 0
     for column in range(LANES):
-        union.carried[column] = so_far
+        union.gaps_before[column] = so_far
         so_far += union.gaps[-1, column]
 
 

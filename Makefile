@@ -35,8 +35,9 @@ benchmark-peers: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[peers]'
 	$(BIN)/python benchmarks/speed.py
 
+# pip compiles the packages. Where Python may not write bytecode, every command would do so anew.
 $(INSTALLED): .python-version pyproject.toml constraints.txt $(REQUIREMENTS)
 	$(PYTHON) -m venv .venv
 	scripts/install-cpu-torch $(BIN)/python
-	$(BIN)/pip install --no-compile --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@

@@ -35,9 +35,12 @@ benchmark-peers: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[peers]'
 	$(BIN)/python benchmarks/speed.py
 
-# pip compiles the packages. Where Python may not write bytecode, every command would do so anew.
+# Compiling all the packages takes minutes, so Python compiles what it imports. But where it may
+# not keep the bytecode, every command would do that anew.
+COMPILE := $(if $(PYTHONDONTWRITEBYTECODE),--compile,--no-compile)
+
 $(INSTALLED): .python-version pyproject.toml constraints.txt $(REQUIREMENTS)
 	$(PYTHON) -m venv .venv
 	scripts/install-cpu-torch $(BIN)/python
-	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install $(COMPILE) --constraint constraints.txt --editable '.[dev]'
 	touch $@

@@ -3,7 +3,7 @@
 python benchmarks/evolution.py [SEEDS]
 
 CMA-ES tunes the genes of flock_rule.py on the flock's own measures, so no reward stands between.
-A seed takes 7 to 15 minutes of one core. The tests are those of `trajorg run flock`, from starts
+A seed takes about 15 minutes of one core. The tests are those of `trajorg run flock`, from starts
 that the evolution has not seen. It needs the `peers` extra.
 """
 
@@ -22,11 +22,11 @@ from trajorg_rllib.arenas.flock.arena import FlockArena
 from trajorg_rllib.systems.flock import FlockSettings
 from trajorg_rllib.systems.flock_tests import best_scoring, play_tests
 
-GENERATIONS, POPULATION = 240, 40
-# Agents and steps. On short flights alone, it finds flocks that slowly drift apart.
-SMALL, LARGE = (50, 500), (200, 200)
-# A large flock costs more, and teaches little until a small one holds.
-LARGE_GENERATIONS = range(30, GENERATIONS, 3)
+POPULATION = 40
+# Only some searches find a good way to fly, and that shows early. So several have a short trial.
+SEARCHES, TRIAL_GENERATIONS, GENERATIONS = 6, 50, 150
+# Flights, as agents and steps. On short ones alone, it finds flocks that slowly drift apart.
+SHORT, LONG, LARGE = (50, 150), (50, 500), (200, 200)
 # Agents, steps and simulations. The evolution meets only the first two sizes.
 TESTS = [(50, 250, 20), (200, 250, 10), (25, 250, 10), (400, 250, 4), (50, 1000, 10)]
 
@@ -55,20 +55,35 @@ def shortfalls(genes, agents, steps, touching_weight, rng):
     return -together + 8 * disorder + touching_weight * too_close
 
 
+def advance(search, flights, touching_weight, rng):
+    """One generation."""
+    genes = np.array(search.ask())
+    costs = sum(shortfalls(genes, *flight, touching_weight, rng) for flight in flights)
+    search.tell(list(genes), list(costs))
+
+
+def best_of_trials(rng):
+    searches = []
+    for _ in range(SEARCHES):
+        options = {"popsize": POPULATION, "seed": rng.integers(1, 2**31), "verbose": -9}
+        searches.append(cma.CMAEvolutionStrategy(first_genes(), 0.4, options))
+        for generation in range(TRIAL_GENERATIONS):
+            # Touching counts for little at first, since it must learn to gather.
+            advance(searches[-1], [SHORT, SHORT], 3 + generation / 15, rng)
+    genes = np.array([search.mean for search in searches])
+    costs = sum(shortfalls(genes, 50, 250, 14, rng) for _ in range(12))
+    return searches[np.argmin(costs)]
+
+
 def evolve(rng):
     """The genes, as a running mean over the last ten or so generations."""
-    best = first_genes()
-    options = {"popsize": POPULATION, "seed": rng.integers(1, 2**31), "verbose": -9}
-    search = cma.CMAEvolutionStrategy(best, 0.4, options)
+    search = best_of_trials(rng)
+    genes = search.mean
     for generation in range(GENERATIONS):
-        genes = np.array(search.ask())
-        touching_weight = min(3 + generation / 8, 20)  # it must learn to gather first
-        costs = shortfalls(genes, *SMALL, touching_weight, rng)
-        if generation in LARGE_GENERATIONS:
-            costs += shortfalls(genes, *LARGE, touching_weight, rng)
-        search.tell(list(genes), list(costs))
-        best = 0.9 * best + 0.1 * search.mean
-    return best
+        flights = [LONG, LARGE] if generation % 2 else [LONG]
+        advance(search, flights, min(6 + generation / 10, 16), rng)
+        genes = 0.9 * genes + 0.1 * search.mean
+    return genes
 
 
 def one_seed(seed):

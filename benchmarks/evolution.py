@@ -3,7 +3,7 @@
 python benchmarks/evolution.py [SEEDS]
 
 CMA-ES tunes the genes of flock_rule.py on the flock's own measures, so no reward stands between.
-A seed takes about 15 minutes of one core. The tests are those of `trajorg run flock`, from starts
+A seed takes about 17 minutes of one core. The tests are those of `trajorg run flock`, from starts
 that the evolution has not seen. It needs the `peers` extra.
 """
 

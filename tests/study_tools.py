@@ -21,10 +21,11 @@ from trajorg_rllib.study.record import open_record
 TRAJORG = [sys.executable, "-m", "trajorg_rllib"]
 TOY = {"system": "toy_system:TOY", "checkpoint_seconds": 0}
 QUICK = {"system": "toy_system:QUICK_TOY"}
+PATIENCE = 180  # seconds; it ends a test that hangs, and is no measure of speed
 
 
-def wait_for(condition, seconds=180):
-    deadline = time.monotonic() + seconds
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)

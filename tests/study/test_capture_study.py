@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from study_tools import (
+    PATIENCE,
     TRAJORG,
     alive,
     client_of,
@@ -81,9 +82,9 @@ def test_an_interrupted_lone_run_ends_like_a_trial_left_alone(study, tmp_path):
         members = family(process)
         process.send_signal(signal.SIGINT)
         assert len(members) == 2  # and so no Ray
-        assert process.wait(30) == 130
+        assert process.wait(PATIENCE) == 130
         assert b"Traceback" not in process.stderr.read()
-        wait_for(lambda: not any(map(alive, members)), 10)
+        wait_for(lambda: not any(map(alive, members)))
     assert checkpoints()
     assert not run_study("capture", out, only_one).failures
     name = "mode=competitive,run=0"

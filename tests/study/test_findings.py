@@ -13,7 +13,16 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from study_tools import TRAJORG, client_of, fetch, free_port, listening_on, started, wait_for
+from study_tools import (
+    PATIENCE,
+    TRAJORG,
+    client_of,
+    fetch,
+    free_port,
+    listening_on,
+    started,
+    wait_for,
+)
 from trajorg_analysis import analyse, read_study
 from trajorg_rllib import run_study
 
@@ -100,7 +109,7 @@ def test_the_ui_serves_a_moved_study_and_contacts_no_server_that_it_names(study,
             assert address.encode() in fetch(page)
             assert fetch(f"{page}/artifacts/directories") is None
             process.send_signal(signal.SIGTERM)
-            assert process.wait(30) == 0
+            assert process.wait(PATIENCE) == 0
         stranger.setblocking(False)
         with pytest.raises(BlockingIOError):  # nobody has called
             stranger.accept()

@@ -14,6 +14,7 @@ import pytest
 from mlflow import MlflowClient
 
 from study_tools import (
+    PATIENCE,
     QUICK,
     TOY,
     TRAJORG,
@@ -214,10 +215,13 @@ def test_a_signal_stops_a_study_as_ctrl_c_does(number, whole_group, seeds, tmp_p
         with pytest.raises(InputError, match="another trajorg run"):
             run_study(QUICK, out)
         (os.killpg if whole_group else os.kill)(process.pid, number)
-        assert process.wait(60) == 130
-        said = process.stderr.read().decode().removeprefix(f"Runs: {seeds}\n")
-        assert said == "Stopped. Run the same command again to continue.\n"
-        wait_for(lambda: not any(map(alive, members)), 20)
+        assert process.wait(PATIENCE) == 130
+        first, *progress, last = process.stderr.read().decode().splitlines()
+        assert first == f"Runs: {seeds}"
+        # How many of these there are depends on the machine's speed.
+        assert all(f"%  0 of {seeds} runs" in line for line in progress), progress
+        assert last == "Stopped. Run the same command again to continue."
+        wait_for(lambda: not any(map(alive, members)))
     assert not any(Path(folder).exists() for folder in ray_folders)
     assert not list(scratch.glob("trajorg-*"))
     assert all(run.status == "RUNNING" for run in read_study(out).runs)

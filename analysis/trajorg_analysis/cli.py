@@ -1,7 +1,5 @@
 """The `trajorg` command, as far as the analysis goes. `trajorg_rllib.cli` adds the rest."""
 
-import atexit
-import gc
 import sys
 from collections.abc import Callable
 
@@ -11,6 +9,7 @@ from trajorg_analysis.commands.analyse import analyse
 from trajorg_analysis.commands.animate import animate
 from trajorg_analysis.commands.indices import indices
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.garbage import collect_seldom
 
 FAILED, BAD_INPUT = 1, 2
 COMMANDS = (analyse, indices, animate)
@@ -35,9 +34,7 @@ def command_line(*commands: Callable[..., None], about: str) -> typer.Typer:
 
 def execute(app: typer.Typer) -> None:
     """Run the command that was typed. Bad input ends in one line, and not in a traceback."""
-    # Collecting garbage takes a third of the time of large imports, and walks them again at exit.
-    gc.set_threshold(100_000, 20, 100)
-    atexit.register(gc.freeze)
+    collect_seldom()
     # Configs and tables are redirected into files, which are UTF-8 whatever the locale.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:

@@ -4,7 +4,6 @@ There is nothing for Tune to share out, and starting Ray takes longer than a sho
 algorithm is RLlib's all the same. While the process imports torch, the driver opens MLflow.
 """
 
-import gc
 import os
 import pickle
 import subprocess
@@ -15,11 +14,12 @@ from contextlib import suppress
 from importlib import import_module
 from typing import IO
 
+from trajorg_analysis.garbage import collect_seldom, long_import
 from trajorg_rllib.study.config import Run
 from trajorg_rllib.study.contents import Contents
 from trajorg_rllib.study.ray_session import without_ray
 from trajorg_rllib.study.system import System, find_system
-from trajorg_rllib.study.task import GC_THRESHOLDS, RETRIES, RunStatus, Task, died_too_often
+from trajorg_rllib.study.task import RETRIES, RunStatus, Task, died_too_often
 
 
 def is_lone(runs: list[Run], system: System, address: str | None) -> bool:
@@ -87,8 +87,9 @@ def _received(pipe: IO[bytes] | None) -> Iterator[RunStatus]:
 
 
 def _work() -> None:
-    gc.set_threshold(*GC_THRESHOLDS)
-    from trajorg_rllib.study.executor import RunExecutor
+    collect_seldom()
+    with long_import():
+        from trajorg_rllib.study.executor import RunExecutor
 
     # What the run prints must not get among the statuses.
     to_driver = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
@@ -103,6 +104,7 @@ def _work() -> None:
             _send(status, to_driver)
 
 
+@long_import()
 def _import_for(run: Run) -> None:
     with suppress(Exception):  # the run itself will meet it again, and report it
         system = find_system(run.system)

@@ -4,7 +4,6 @@ Left alone, Ray listens on the LAN, looks up a route to a public address, and as
 services where it runs, even with its usage reports and dashboard off.
 """
 
-import gc
 import logging
 import math
 import os
@@ -16,6 +15,7 @@ from typing import Any
 from unittest.mock import patch
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.garbage import no_collecting
 from trajorg_rllib.study.stopping import signals_as_ctrl_c
 
 QUIET = {
@@ -125,10 +125,7 @@ def _shut_down() -> None:
     """Ray ends the process if another thread collects one of its references while it shuts down."""
     import ray
 
-    with ExitStack() as stack:
-        if gc.isenabled():
-            gc.disable()
-            stack.callback(gc.enable)
+    with no_collecting():
         ray.shutdown(wait_for_processes=True)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.garbage import long_import
 from trajorg_rllib.study.config import load_config
 from trajorg_rllib.study.lone_run import LoneWorker, is_lone
 from trajorg_rllib.study.shards import Shard
@@ -65,8 +66,8 @@ def run_study(
         with signals_as_ctrl_c(), closing(LoneWorker()) as lone:
             if is_lone(runs, loaded.system, address):
                 lone.warm_up(runs[0])
-            # Imported late, so that a bad config is refused at once.
-            from trajorg_rllib.study.steps import Places, make_study
+            with long_import():  # late, so that a bad config is refused at once
+                from trajorg_rllib.study.steps import Places, make_study
 
             places = Places(Path(out), cpus, address, storage, tracking_uri)
             return StudyResult(*make_study(loaded, share, places, lone))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.garbage import long_import
 from trajorg_analysis.settings.analysis import as_settings
 from trajorg_analysis.studies.record_format import CONTENTS_TAG, FORMAT_TAG
 from trajorg_analysis.studies.store import read_study
@@ -61,8 +62,9 @@ def make_study(
         workers.begin(tasks_of(plan, config, storage, contents))
         # A lone run has started by now, so these seconds of importing pass beside its own.
         record = stack.enter_context(open_record(folder, entries, config.system, contents))
-        from trajorg_rllib.study.cross_play import add_cross_play
-        from trajorg_rllib.study.findings import analyse_and_record
+        with long_import():
+            from trajorg_rllib.study.cross_play import add_cross_play
+            from trajorg_rllib.study.findings import analyse_and_record
 
         _say([*record.notes, *plan.notes])
         _note_contents(record, plan.finished, stored)

@@ -12,10 +12,10 @@ from unittest.mock import patch
 import ray
 from ray import tune
 
+from trajorg_analysis.garbage import collect_seldom
 from trajorg_rllib.study.contents import Contents
 from trajorg_rllib.study.executor import RunExecutor
 from trajorg_rllib.study.task import (
-    GC_THRESHOLDS,
     RETRIES,
     OnStatus,
     RunStatus,
@@ -49,7 +49,7 @@ class Trial(tune.Trainable):
         self._logdir = gettempdir()  # Tune would make a folder per trial and work in it
 
     def setup(self, config: dict[str, Any]) -> None:
-        gc.set_threshold(*GC_THRESHOLDS)
+        collect_seldom()
         self.executor = RunExecutor(config["task"], Contents())
 
     def step(self) -> dict[str, Any]:

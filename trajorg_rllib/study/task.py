@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from trajorg_rllib.study.config import Run
 
 RETRIES = 8  # of a run whose process or node died; it goes on from its last checkpoint
-GC_THRESHOLDS = 100_000, 20, 100  # at Python's own, collecting takes half of torch's import
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.garbage import long_import
 from trajorg_rllib.algorithms.rollout import Rollout
 from trajorg_rllib.arenas.batched import ArenaMaker, BatchedArena
 from trajorg_rllib.policies.policy import Policy
@@ -63,10 +64,15 @@ class TrainingJob(Job):
     @cached_property
     def algorithm(self) -> Any:
         start = self.starting_policy()
-        algorithm = self.algorithm_config().build_algo()
+        algorithm = self._new_algorithm()
         if start is not None:
             algorithm.start_from(start)
         return algorithm
+
+    def _new_algorithm(self) -> Any:
+        with long_import():  # of RLlib and torch
+            config = self.algorithm_config()
+        return config.build_algo()
 
     @property
     def episodes_done(self) -> int:
@@ -154,7 +160,7 @@ class TrainingJob(Job):
                 return  # those weights would now mean other actions, so the run begins anew
             state = _from_format_1(state)
         if "algorithm" not in vars(self):  # the starting weights are not needed again
-            self.algorithm = self.algorithm_config().build_algo()
+            self.algorithm = self._new_algorithm()
         self.algorithm.set_state(state["algorithm"])
         self.history = deepcopy(state["history"])
 

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from trajorg_analysis.errors import InputError
+from trajorg_analysis.garbage import long_import
 from trajorg_analysis.studies import record_format as names
 from trajorg_analysis.studies.entries import Experiment, RunEntry
 from trajorg_analysis.studies.server import import_mlflow
@@ -96,7 +97,8 @@ def tracking_uri(database: Path) -> str:
 
 @contextmanager
 def mlflow_client(database: Path) -> Iterator[Any]:
-    client = import_mlflow().MlflowClient(tracking_uri(database))
+    with long_import():
+        client = import_mlflow().MlflowClient(tracking_uri(database))
     try:
         yield client
     finally:  # MLflow would hold the file open for good, even if another took its place

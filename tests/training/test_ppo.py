@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
@@ -10,6 +12,7 @@ from trajorg_analysis.errors import InputError
 from trajorg_rllib import ArenaPPOConfig, AutogradLearner, load_policy
 from trajorg_rllib.algorithms.ppo.learner import learning_rate
 from trajorg_rllib.algorithms.ppo.scaling import Scaling
+from trajorg_rllib.algorithms.ppo.shuffling import shuffled_orders
 from trajorg_rllib.policies.normalise import Moments
 from trajorg_rllib.policies.stored import policy_from_arrays
 from trajorg_rllib.streams import stream
@@ -122,6 +125,26 @@ def test_the_training_batch_of_a_case_worked_by_hand():
     # The second agent acts once an episode, and that step gets all that it earns later.
     assert second["value_targets"].tolist() == [1 + 2 / 2 + 3 / 4, 1 + 2 / 2, 1]
     assert rollout.returns.tolist() == [[6, 6], [3, 3]] and rollout.lengths.tolist() == [3, 2]
+
+
+@given(st.integers(1, 3), st.integers(1, 70) | st.sampled_from([2047, 2048, 2049]), st.integers(0))
+def test_the_epochs_are_shuffled_as_numpy_would(epochs, rows, seed):
+    ours, numpys = np.random.default_rng(seed), np.random.default_rng(seed)
+    expected = [numpys.permutation(rows) for _ in range(epochs)]
+    np.testing.assert_equal(shuffled_orders(ours, epochs, rows), expected)
+    assert ours.bit_generator.state == numpys.bit_generator.state
+
+
+def test_the_kernels_follow_a_parameter_that_is_copied_or_replaced():
+    module = next(iter(start(SIGNAL).algorithm.learner.module.values()))
+    before = module.weights_of("critic").copy()
+    copy = deepcopy(module)
+    with torch.no_grad():
+        copy.critic += 1
+    assert (copy.weights_of("critic") == before + 1).all()
+    assert (module.weights_of("critic") == before).all()
+    torch.nn.utils.vector_to_parameters(torch.zeros(before.size), [module.critic])
+    assert not module.weights_of("critic").any()
 
 
 def test_the_learning_rate_follows_the_episodes():

@@ -84,7 +84,8 @@ def take_rows(source: Floats32, rows: NDArray[np.int64], out: Floats32) -> None:
     width = source.shape[1]
     for at in range((width - 1) // LANES * LANES, -1, -LANES):  # what spills over is overwritten
         for n in range(len(rows)):
-            store(out, n * width + at, load_first(source, rows[n] * width + at, width - at))
+            start = rows[n] * width + at
+            store(out, n * width + at, load_first(source, start, source.size - start))
 
 
 @kernel(_nrt=False)

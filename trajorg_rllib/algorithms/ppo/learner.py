@@ -16,6 +16,7 @@ from trajorg_analysis.errors import InputError
 from trajorg_rllib.algorithms.learner import ArenaLearner
 from trajorg_rllib.algorithms.ppo.fused_update import CATEGORICAL, GAUSSIAN, VALUE, train_network
 from trajorg_rllib.algorithms.ppo.networks import is_plain
+from trajorg_rllib.algorithms.ppo.shuffling import shuffled_orders
 from trajorg_rllib.dense import mlp
 
 Batch = dict[str, NDArray[Any]]  # columns under RLlib's names, a row per transition
@@ -65,8 +66,7 @@ class AutogradLearner(ArenaLearner, PPOTorchLearner):
             rate = learning_rate(progress, rate, config.final_lr, config.warmup)
             entropy *= math.exp(-config.entropy_decay * progress)
         for module_id, batch in training_data.batch.policy_batches.items():
-            orders = np.tile(np.arange(len(batch)), (config.num_epochs, 1))
-            self.rng.permuted(orders, axis=1, out=orders)
+            orders = shuffled_orders(self.rng, config.num_epochs, len(batch))
             self.train_module(module_id, batch, orders, float(rate), float(entropy))
             self.refuse_nan(module_id)
         self._weights_seq_no += 1
@@ -140,6 +140,12 @@ class FusedLearner(AutogradLearner):
         value_loss = train("critic", VALUE, [Columns.VALUE_TARGETS], config.vf_loss_coeff)
         self.metrics.log_value((module_id, "policy_loss"), policy_loss, window=1)
         self.metrics.log_value((module_id, "vf_loss"), value_loss, window=1)
+
+    def weights_of(self, module_id: str) -> list[NDArray[np.float32]]:
+        module = self.module[module_id]
+        if not is_plain(module):
+            return super().weights_of(module_id)
+        return [module.weights_of(network) for network in module.sizes]
 
     def values(self, module_id: str, observations: NDArray[np.float32]) -> NDArray[np.float32]:
         module = self.module[module_id]

@@ -42,6 +42,7 @@ class ActorCritic(TorchRLModule, ValueFunctionAPI):
             actor = np.append(actor, np.full(outputs, config["initial_log_std"], np.float32))
         self.actor = torch.nn.Parameter(torch.tensor(actor))
         self.critic = torch.nn.Parameter(torch.tensor(critic))
+        self._views: dict[str, NDArray[np.float32]] = {}
 
     def activate(self, x: torch.Tensor) -> torch.Tensor:
         """What follows each hidden layer."""
@@ -64,26 +65,33 @@ class ActorCritic(TorchRLModule, ValueFunctionAPI):
             x = (self.activate(x) if layer else x) @ weights + biases
         return x
 
+    def weights_of(self, name: str) -> NDArray[np.float32]:
+        """A view of the parameter `actor` or `critic`, which is kept: torch is slow to make one."""
+        parameter, view = self._parameters[name], self._views.get(name)
+        # The module may be a copy, or someone may have given the parameter other memory.
+        if view is None or view.ctypes.data != parameter.data_ptr():
+            view = self._views[name] = parameter.detach().numpy()
+        return view
+
     def network(self, name: str) -> Network:
-        """The `actor` or the `critic` for the kernels. Its weights are a view of the parameter."""
+        """The `actor` or the `critic` for the kernels."""
         activation = ACTIVATIONS[self.model_config["activation"]]
-        return getattr(self, name).detach().numpy(), self.sizes[name], activation
+        return self.weights_of(name), self.sizes[name], activation
 
     def to_arrays(self) -> dict[str, NDArray[np.float32]]:
         """Copies of the weights, layer by layer."""
         arrays: dict[str, NDArray[np.float32]] = {}
         for name in self.sizes:
-            weights, sizes, _ = self.network(name)
-            arrays |= named_layers(weights, sizes, name)
+            arrays |= named_layers(self.weights_of(name), self.sizes[name], name)
         if not self.is_discrete:
-            arrays["log_std"] = self.network("actor")[0][-self.sizes["actor"][-1] :].copy()
+            arrays["log_std"] = self.weights_of("actor")[-self.sizes["actor"][-1] :].copy()
         return arrays
 
     def load(self, arrays: Arrays) -> None:
         """The inverse of `to_arrays`."""
         actor, critic = (flat_layers(arrays, name)[0] for name in self.sizes)
-        self.network("actor")[0][...] = np.append(actor, arrays.get("log_std", actor[:0]))
-        self.network("critic")[0][...] = critic
+        self.weights_of("actor")[...] = np.append(actor, arrays.get("log_std", actor[:0]))
+        self.weights_of("critic")[...] = critic
 
 
 def is_plain(module: Any) -> bool:

@@ -97,8 +97,9 @@ class CaptureArena(BatchedArena):
         if "targets" in arrays:
             self.targets["x"][:, :given], self.targets["y"][:, :given] = arrays["targets"].T
             self.targets["captor"][:, given:] = self.agents  # taken, but by neither agent
+        distances = np.empty(self.settings.targets)
         for arena in range(self.arenas):
-            physics.observe(self._rules, arena, *self._scene(), self.observations)
+            physics.observe(self._rules, arena, *self._scene(), self.observations, distances)
 
     def target_table(self) -> pd.DataFrame:
         """The table that `record_format.TARGETS` describes, with an episode per arena."""

@@ -63,7 +63,7 @@ def _nearer_agent(
     return _nearer(first, second, radius, tie)
 
 
-@kernel(_nrt=False)
+@kernel
 def step(
     all_rules: Array,
     costs: Array,
@@ -82,7 +82,7 @@ def step(
 
     `kicks` (time-steps, agents, arenas) are random turns, and empty where there is no noise.
     """
-    rules = all_rules[0]
+    rules, distances = all_rules[0], np.empty(targets.shape[1])
     for arena in range(len(episodes)):
         rewards[0, arena] = rewards[1, arena] = 0
         if terminated[arena]:
@@ -134,10 +134,10 @@ def step(
             stranded = episode.exited == NOBODY or (rules.race and episode.exited != agent)
             if terminated[arena] and stranded:
                 rewards[agent, arena] -= rules.exit_penalty
-        observe(all_rules, arena, episodes, targets, positions, headings, observations)
+        observe(all_rules, arena, episodes, targets, positions, headings, observations, distances)
 
 
-@kernel(_nrt=False)
+@kernel
 def restart(
     all_rules: Array,
     which: Array,
@@ -151,6 +151,7 @@ def restart(
     observations: Array,
 ) -> None:
     """Give each arena in `which` the next scene of those drawn; `used` (1,) counts them."""
+    distances = np.empty(targets.shape[1])
     for arena in range(len(episodes)):
         if not which[arena]:
             continue
@@ -162,7 +163,20 @@ def restart(
             headings[agent, arena] = episodes[arena].headings[agent]
             for axis in range(2):
                 positions[agent, arena, axis] = all_rules[0].starts[agent, axis]
-        observe(all_rules, arena, episodes, targets, positions, headings, observations)
+        observe(all_rules, arena, episodes, targets, positions, headings, observations, distances)
+
+
+@kernel(_nrt=False, forceinline=True)
+def _take_nearest(distances: Array) -> int:
+    """The place of the least finite distance, which is then struck out; or -1 if there is none."""
+    nearest, least = -1, math.inf
+    for n in range(len(distances)):
+        # Choices and not branches, which the processor would often guess wrongly.
+        nearest = n if distances[n] < least else nearest
+        least = min(least, distances[n])
+    if nearest >= 0:
+        distances[nearest] = math.inf
+    return nearest
 
 
 @kernel(_nrt=False)
@@ -174,27 +188,26 @@ def observe(
     positions: Array,
     headings: Array,
     observations: Array,
+    distances: Array,
 ) -> None:
-    """Exit, nearest targets and the other agent, all relative; position, heading, time left."""
+    """Exit, nearest targets and the other agent, all relative; position, heading, time left.
+
+    `distances` (targets,) is room to work in.
+    """
     rules = all_rules[0]
     for agent in range(2):
         x, y = positions[agent, arena, 0], positions[agent, arena, 1]
         observations[agent, arena, 0] = rules.exit_x - x
         observations[agent, arena, 1] = rules.exit_y - y
-        at, last, last_distance = 2, -1, -1.0
+        for n in range(targets.shape[1]):
+            target = targets[arena, n]
+            distance = _squared_distance(positions, agent, arena, target.x, target.y)
+            distances[n] = distance if target.captor == NOBODY else math.inf
+        at = 2
         for _ in range(rules.observed_targets):
-            nearest, nearest_distance = -1, math.inf
-            for n in range(targets.shape[1]):
-                target = targets[arena, n]
-                distance = _squared_distance(positions, agent, arena, target.x, target.y)
-                unseen = (distance > last_distance) | ((distance == last_distance) & (n > last))
-                # Choices and not branches, which the processor would often guess wrongly.
-                distance = distance if (target.captor == NOBODY) & unseen else math.inf
-                nearest = n if distance < nearest_distance else nearest
-                nearest_distance = min(nearest_distance, distance)
-            last, last_distance = nearest, nearest_distance
-            observations[agent, arena, at] = targets[arena, last].x - x if last >= 0 else 0
-            observations[agent, arena, at + 1] = targets[arena, last].y - y if last >= 0 else 0
+            n = _take_nearest(distances)
+            observations[agent, arena, at] = targets[arena, n].x - x if n >= 0 else 0
+            observations[agent, arena, at + 1] = targets[arena, n].y - y if n >= 0 else 0
             at += 2
         observations[agent, arena, at] = positions[1 - agent, arena, 0] - x
         observations[agent, arena, at + 1] = positions[1 - agent, arena, 1] - y

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trajorg_rllib.dense import mlp
-from trajorg_rllib.dense.adam import adam_step, clip_factor
+from trajorg_rllib.dense.adam import SETTLED, adam_step, clip_factor
 from trajorg_rllib.dense.matrices import multiply, take_rows, transpose
 from trajorg_rllib.dense.sorting import rows_to_sort, sort_by_columns
 from trajorg_rllib.dense.sparse import multiply_sparse
@@ -116,3 +116,11 @@ def test_clipped_adam_matches_torch(scale):
         torch.nn.utils.clip_grad_norm_([reference], 0.5)
         adam.step()
     np.testing.assert_allclose(weights, reference.detach(), atol=2e-6)
+
+
+@pytest.mark.parametrize("step", [1, 300, SETTLED // 10, SETTLED - 1, SETTLED, 10**6])
+def test_adam_corrects_for_the_start_as_long_as_that_matters(step):
+    weights, mean, mean_square = np.zeros((3, 1), np.float32)
+    adam_step(weights, np.ones(1, np.float32), mean, mean_square, step, 1.0, 0.0, 1.0)
+    by_hand = -0.1 / (1 - 0.9**step) / (0.001 / (1 - 0.999**step)) ** 0.5
+    assert weights[0] == pytest.approx(by_hand, rel=1e-6)

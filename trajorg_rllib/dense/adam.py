@@ -10,6 +10,7 @@ from trajorg_rllib.dense.matrices import Floats32
 from trajorg_rllib.dense.simd import dot
 
 BETAS = (0.9, 0.999)
+SETTLED = 40_000  # steps, after which the corrections for the moments' start round to 1
 TINY = np.float32(1e-30)  # smaller moments become zero: denormal numbers are very slow
 
 
@@ -31,8 +32,11 @@ def adam_step(
     factor: float,
 ) -> None:
     """Take step number `step` (from 1) along `factor` × `gradient`, in place."""
-    root_correction = math.sqrt(1 - BETAS[1] ** float(step))
-    stride = np.float32(-rate * root_correction / (1 - BETAS[0] ** float(step)))
+    correction = root_correction = 1.0
+    if step < SETTLED:
+        correction = 1 - BETAS[0] ** float(step)
+        root_correction = math.sqrt(1 - BETAS[1] ** float(step))
+    stride = np.float32(-rate * root_correction / correction)
     floor = np.float32(epsilon * root_correction)
 
     def move(at: int, count: int) -> None:

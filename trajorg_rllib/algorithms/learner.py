@@ -37,11 +37,11 @@ class ArenaLearner(TorchLearner):
         mean[...] = mean_square[...] = 0
         self.adams[f"{module_id}_{name}"] = Adam(module_id, mean, mean_square)
 
-    def weights_of(self, module_id: str) -> list[NDArray[np.float32]]:
+    def _parameter_arrays(self, module_id: str) -> list[NDArray[np.float32]]:
         return [parameter.detach().numpy() for parameter in self.module[module_id].parameters()]
 
     def refuse_nan(self, module_id: str) -> None:
-        if not all(np.isfinite(weights).all() for weights in self.weights_of(module_id)):
+        if not all(np.isfinite(weights).all() for weights in self._parameter_arrays(module_id)):
             raise FloatingPointError(
                 f"the weights of {module_id} turned NaN or infinite; try a lower learning rate"
             )

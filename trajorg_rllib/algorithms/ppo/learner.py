@@ -141,10 +141,10 @@ class FusedLearner(AutogradLearner):
         self.metrics.log_value((module_id, "policy_loss"), policy_loss, window=1)
         self.metrics.log_value((module_id, "vf_loss"), value_loss, window=1)
 
-    def weights_of(self, module_id: str) -> list[NDArray[np.float32]]:
+    def _parameter_arrays(self, module_id: str) -> list[NDArray[np.float32]]:
         module = self.module[module_id]
         if not is_plain(module):
-            return super().weights_of(module_id)
+            return super()._parameter_arrays(module_id)
         return [module.weights_of(network) for network in module.sizes]
 
     def values(self, module_id: str, observations: NDArray[np.float32]) -> NDArray[np.float32]:

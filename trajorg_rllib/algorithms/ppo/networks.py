@@ -74,7 +74,7 @@ class ActorCritic(TorchRLModule, ValueFunctionAPI):
         return view
 
     def network(self, name: str) -> Network:
-        """The `actor` or the `critic` for the kernels."""
+        """The `actor` or the `critic` for the kernels. Its weights are a view of the parameter."""
         activation = ACTIVATIONS[self.model_config["activation"]]
         return self.weights_of(name), self.sizes[name], activation
 

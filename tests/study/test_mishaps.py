@@ -216,9 +216,9 @@ def test_a_signal_stops_a_study_as_ctrl_c_does(number, whole_group, seeds, tmp_p
             run_study(QUICK, out)
         (os.killpg if whole_group else os.kill)(process.pid, number)
         assert process.wait(PATIENCE) == 130
-        first, *progress, last = process.stderr.read().decode().splitlines()
-        assert first == f"Runs: {seeds}"
-        # How many of these there are depends on the machine's speed.
+        # Whether the first line and any progress come before the signal depends on the machine.
+        said = process.stderr.read().decode().removeprefix(f"Runs: {seeds}\n")
+        *progress, last = said.splitlines()
         assert all(f"%  0 of {seeds} runs" in line for line in progress), progress
         assert last == "Stopped. Run the same command again to continue."
         wait_for(lambda: not any(map(alive, members)))

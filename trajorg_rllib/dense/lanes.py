@@ -41,10 +41,10 @@ _ARITHMETIC = {
 class Lanes(types.Type):
     """Numba's type of the sixteen numbers, and the code for each operation on them."""
 
-    def __init__(self, dtype: Any) -> None:
-        super().__init__(f"Lanes({dtype})")
-        self.dtype, self.real = dtype, isinstance(dtype, types.Float)
-        self.vector = ir.VectorType(_ELEMENTS[dtype], LANES)
+    def __init__(self, dtype: Any, count: int = LANES) -> None:
+        super().__init__(f"Lanes({dtype}, {count})")
+        self.dtype, self.count, self.real = dtype, count, isinstance(dtype, types.Float)
+        self.vector = ir.VectorType(_ELEMENTS[dtype], count)
 
     def spread(self, context: Any, builder: Any, kind: Any, value: Any) -> Any:
         """`value` itself if it has lanes, or else in every lane."""
@@ -52,11 +52,11 @@ class Lanes(types.Type):
             return value
         number = context.cast(builder, value, kind, self.dtype)
         first = builder.insert_element(self.vector(None), number, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), self.count)(None))
 
     def call(self, builder: Any, name: str, *values: Any, result: Any = None) -> Any:
         """LLVM's function `name` for this type."""
-        suffix = f"v{LANES}{'f' if self.real else 'i'}{self.dtype.bitwidth}"
+        suffix = f"v{self.count}{'f' if self.real else 'i'}{self.dtype.bitwidth}"
         signature = ir.FunctionType(result or self.vector, [value.type for value in values])
         function = cgutils.get_or_insert_function(builder.module, signature, name.format(suffix))
         return builder.call(function, values)
@@ -90,7 +90,9 @@ def _teach_numba(operation: Any, *patterns: tuple[Any, ...]) -> None:
 
         def generic(self, kinds: Any, _: Any) -> Any:
             lanes = _common(kinds)
-            return lanes and (Lanes(types.boolean) if operation in _COMPARISONS else lanes)(*kinds)
+            if lanes and operation in _COMPARISONS:
+                return Lanes(types.boolean, lanes.count)(*kinds)
+            return lanes and lanes(*kinds)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _common(signature.args).apply(
@@ -131,12 +133,12 @@ def spread(_: Any, number: Any, dtype: Any) -> Any:
     return lanes(number, dtype), generate
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, count: int = LANES) -> Any:
     """That of array.flat[at], where these are the first two arguments."""
     if signature.args[0].layout != "C":
         raise TypeError("lanes need a contiguous array")
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    vector = Lanes(signature.args[0].dtype).vector
+    vector = Lanes(signature.args[0].dtype, count).vector
     return builder.bitcast(builder.gep(array.data, [values[1]]), vector.as_pointer())
 
 
@@ -148,6 +150,17 @@ def load(_: Any, array: Any, at: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=4)
 
     return Lanes(array.dtype)(array, types.intp), generate
+
+
+@intrinsic
+def load_pair(_: Any, array: Any, at: Any) -> Any:
+    """As `load`, for 32 numbers. In a long chain of steps, one half works while the other waits."""
+    lanes = Lanes(array.dtype, 2 * LANES)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, lanes.count), align=4)
+
+    return lanes(array, types.intp), generate
 
 
 @intrinsic
@@ -187,12 +200,13 @@ def gather(_: Any, array: Any, places: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
-    """array.flat[at : at + 16] = lanes, for a contiguous array that is long enough."""
+    """Write `lanes` from array.flat[at] on, in a contiguous array that is long enough."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        address = _address(context, builder, signature, values, lanes.count)
+        builder.store(values[2], address, align=4)
 
-    return types.void(array, types.intp, Lanes(array.dtype)), generate
+    return types.void(array, types.intp, Lanes(array.dtype, lanes.count)), generate
 
 
 @intrinsic

@@ -11,7 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trajorg_analysis.jit import kernel
-from trajorg_rllib.dense.lanes import LANES, fused, load, load_first, store, store_first, where
+from trajorg_rllib.dense.lanes import (
+    LANES,
+    fused,
+    load,
+    load_first,
+    load_pair,
+    store,
+    store_first,
+    where,
+)
 from trajorg_rllib.dense.matrices import Floats32, aligned, multiply, multiply_vector, transpose
 from trajorg_rllib.dense.simd import LINEAR, RELU, TANH, matrix_at
 from trajorg_rllib.dense.sparse import multiply_sparse, pays_to_skip_zeros
@@ -95,11 +104,12 @@ def _fill_layers(
 @kernel(_nrt=False)
 def apply_tanh(matrix: Floats32) -> None:
     """In place, on a contiguous array of any size."""
-    whole, rest = matrix.size - matrix.size % LANES, matrix.size % LANES
-    for at in range(0, whole, LANES):
-        store(matrix, at, _tanh(load(matrix, at)))
-    if rest:
-        store_first(matrix, whole, rest, _tanh(load_first(matrix, whole, rest)))
+    paired = matrix.size - matrix.size % (2 * LANES)
+    for at in range(0, paired, 2 * LANES):
+        store(matrix, at, _tanh(load_pair(matrix, at)))
+    for at in range(paired, matrix.size, LANES):
+        rest = matrix.size - at
+        store_first(matrix, at, rest, _tanh(load_first(matrix, at, rest)))
 
 
 @kernel(_nrt=False)

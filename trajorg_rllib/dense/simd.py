@@ -5,6 +5,7 @@ depends on the CPU. These work in place on float32, and always sum in the same o
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -16,6 +17,7 @@ from numba.extending import intrinsic
 TANH, RELU, LINEAR = range(3)  # activations
 DOT_LANES = 32  # partial sums of a scalar product, on every processor
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FLOAT_BYTES = 4
 
 
 class _Vectors:
@@ -82,6 +84,8 @@ def _addresses(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Calla
     """For a Numba array: a function from indices to an element's address, and the shape."""
     array = context.make_array(kind)(context, builder, value)
     strides = cgutils.unpack_tuple(builder, array.strides)
+    if kind.is_contig:  # a constant stride goes into the instruction
+        strides[-1 if kind.layout == "C" else 0] = strides[0].type(_FLOAT_BYTES)
 
     def address(*indices: Any) -> Any:
         byte = builder.bitcast(array.data, cgutils.voidptr_t)
@@ -90,6 +94,34 @@ def _addresses(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Calla
         return builder.bitcast(byte, _FLOAT.as_pointer())
 
     return address, cgutils.unpack_tuple(builder, array.shape)
+
+
+def _along_row(
+    builder: Any, kind: Any, address: Callable[..., Any], row: Any
+) -> Callable[..., Any]:
+    """A function from a column to its address in that row of a matrix."""
+    if kind.layout != "C":
+        return partial(address, row)
+    # An empty instruction hides where the row starts, so that LLVM keeps that in a register.
+    # It would work out each row's address from the one before, at every term of a sum.
+    start = address(row, row.type(0))
+    start = builder.asm(ir.FunctionType(start.type, [start.type]), "", "=r,0", [start], False)
+    return lambda column: builder.gep(start, [column])
+
+
+def _repeat(builder: Any, count: Any, body: Callable[[Any], None], in_pairs: bool) -> None:
+    """for n in range(count): body(n).
+
+    In pairs, the loop takes fewer instructions. That shows where two threads share a core.
+    """
+    zero, one, two = map(count.type, range(3))
+    paired = builder.and_(count, count.type(-2)) if in_pairs else zero
+    if in_pairs:
+        with cgutils.for_range_slice(builder, zero, paired, two) as (n, _):
+            body(n)
+            body(builder.add(n, one))
+    with cgutils.for_range_slice(builder, paired, count, one) as (n, _):
+        body(n)
 
 
 @intrinsic(prefer_literal=True)
@@ -121,10 +153,15 @@ def multiply_tile(_: Any, rows: Any, lanes: Any, ragged: Any, product: Any, i: A
             )
             for row in range(rows.literal_value)
         ]
-        with cgutils.for_range(builder, a_shape[1]) as loop:
-            b_row = vectors.load(in_b(loop.index, left))
-            for row, total in totals:
-                vectors.accumulate(total, vectors.splat(builder.load(in_a(row, loop.index))), b_row)
+        a_rows = [_along_row(builder, product[0], in_a, row) for row, _ in totals]
+
+        def add_term(k: Any) -> None:
+            b_row = vectors.load(in_b(k, left))
+            for in_row, (_, total) in zip(a_rows, totals, strict=True):
+                vectors.accumulate(total, vectors.splat(builder.load(in_row(k))), b_row)
+
+        is_main_tile = rows.literal_value > 1 and not ragged.literal_value
+        _repeat(builder, a_shape[1], add_term, in_pairs=is_main_tile)
         for activation in (TANH, RELU):
             with builder.if_then(builder.icmp_signed("==", slope, slope.type(activation))):
                 for row, total in totals:

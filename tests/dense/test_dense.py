@@ -73,6 +73,17 @@ def test_tanh_keeps_its_stated_error_and_passes_nan_on():
     assert np.isnan(y[-1])
 
 
+@given(st.integers(0, 100))
+def test_tanh_of_any_size_has_the_bits_of_each_number_alone_and_stays_in_bounds(size):
+    padded = normal(size, size + 32)
+    expected = padded.copy()
+    for n in range(size):
+        mlp.apply_tanh(expected[n : n + 1])
+    mlp.apply_tanh(padded[:size])
+    assert (padded == expected).all()
+    assert (padded[size:] == normal(size, size + 32)[size:]).all()
+
+
 @given(
     st.lists(st.integers(1, 40) | st.just(64), min_size=2, max_size=5),
     sides,

@@ -74,6 +74,32 @@ def test_runs_that_fail_or_die_do_not_harm_the_others(ray_started, tmp_path):
     assert diary.read_text().count(f"{runs['none'].params['seed']} ") == 4
 
 
+SIGNAL_IN_A_DESTRUCTOR = """
+import signal, sys, time
+from trajorg_rllib.study.stopping import signals_as_ctrl_c
+
+class Doomed:
+    def __del__(self):
+        signal.raise_signal(int(sys.argv[1]))
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+try:
+    with signals_as_ctrl_c():
+        Doomed()
+        time.sleep(20)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_signal_that_arrives_in_a_destructor_still_stops(number):
+    command = [sys.executable, "-c", SIGNAL_IN_A_DESTRUCTOR, str(int(number))]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("stopped\n", "")
+
+
 def test_a_failed_run_gives_exit_status_1(tmp_path):
     command = ["run", "capture", "system=toy_system:QUICK_TOY", "toy.fault=nan", "--out", tmp_path]
     result = subprocess.run([*TRAJORG, *command], capture_output=True, text=True)

@@ -1,8 +1,10 @@
 """What stops a whole study at once: a signal, or a full disk."""
 
 import errno
+import os
 import signal
 import sqlite3
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +13,7 @@ from typing import Any
 NO_SPACE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 # Slurm ends a job with the first. The second comes when the terminal closes; Windows lacks it.
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+AGAIN_SECONDS = 0.05
 
 
 @contextmanager
@@ -18,19 +21,35 @@ def signals_as_ctrl_c() -> Iterator[None]:
     """So that the block cleans up. A signal that is ignored (by nohup) or handled stays so."""
     in_main_thread = threading.current_thread() is threading.main_thread()
     taken = [s for s in STOP_SIGNALS if in_main_thread and signal.getsignal(s) == signal.SIG_DFL]
+    usual_hook, received = sys.unraisablehook, int(signal.SIGINT)
 
-    def interrupt(*_: Any) -> None:
-        for number in taken:  # a second one must not cut the cleaning short
-            signal.signal(number, lambda *_: None)
+    def answer_with(handler: Any) -> None:
+        for number in taken:
+            signal.signal(number, handler)
+
+    def interrupt(number: int, _: Any) -> None:
+        nonlocal received
+        received = number
+        answer_with(lambda *_: None)  # a second one must not cut the cleaning short
         raise KeyboardInterrupt
 
-    for number in taken:
-        signal.signal(number, interrupt)
+    def send_again(dropped: Any) -> None:
+        """Python drops what is raised in a `__del__` or a callback, and imports run many."""
+        if not isinstance(dropped.exc_value, KeyboardInterrupt):
+            usual_hook(dropped)
+            return
+        answer_with(interrupt)
+        threading.Timer(AGAIN_SECONDS, os.kill, [os.getpid(), received]).start()
+
+    answer_with(interrupt)
+    if taken:
+        sys.unraisablehook = send_again
     try:
         yield
     finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
+        answer_with(signal.SIG_DFL)
+        if taken:
+            sys.unraisablehook = usual_hook
 
 
 def is_disk_full(error: BaseException | None) -> bool:

@@ -1,8 +1,8 @@
 """Training and start-up beside rejax and beside release 0.1.0, as ratios from alternating rounds.
 
-python benchmarks/headline.py REJAX_PYTHON [--rounds N] [--only PART ...] [--cpu]
+python benchmarks/headline.py REJAX_PYTHON [--rounds N] [--only PART ...]
 
-A round takes five to ten minutes, on one core. `make benchmark` installs rejax and runs this.
+A round takes about ten minutes, on one core. `make benchmark` installs rejax and runs this.
 """
 
 import argparse
@@ -10,11 +10,11 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import pandas as pd
 
-from timing import timed
+from turns import Contestant, in_turns
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 RELEASE = "465a872"
@@ -47,8 +47,8 @@ print(np.mean(seconds[1:]))  # the first loads the kernels
 class Contest:
     """Each public method is a part of the table, and gives its rows for one round."""
 
-    def __init__(self, rejax_python, scratch, by_cpu_time):
-        self.rejax_python, self.by_cpu_time = rejax_python, by_cpu_time
+    def __init__(self, rejax_python, scratch):
+        self.rejax_python, self.scratch = rejax_python, scratch
         archive = subprocess.check_output(["git", "-C", CHECKOUT, "archive", RELEASE])
         (release := scratch / "release").mkdir()
         subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
@@ -57,8 +57,7 @@ class Contest:
         self.warmed = set()
 
     def capture(self):
-        ours, whole_command = self._rates(CAPTURE, TINY_CAPTURE)
-        rejax = self._rejax()
+        ours, whole_command, rejax = self._beside_rejax()
         return {
             "capture, steps/s": ours,
             "rejax, steps/s": rejax,
@@ -67,17 +66,19 @@ class Contest:
         }
 
     def avx2(self):
-        ours, _ = self._rates(CAPTURE, TINY_CAPTURE, **AVX2)
-        return {"capture over rejax, both AVX2": ours / self._rejax(**AVX2)}
+        ours, _, rejax = self._beside_rejax(**AVX2)
+        return {"capture over rejax, both AVX2": ours / rejax}
 
     def start(self):
+        """One after another: in turns, the waits of 0.1.0 for Ray would pass unseen."""
         warm, added = [], []
         for version in ({}, self.release):
             self._warm_up(TINY_CAPTURE, **version)
-            warm.append(self._study(TINY_CAPTURE, **version)[0])
-            with TemporaryDirectory() as empty:
-                cold, _ = self._study(TINY_CAPTURE, NUMBA_CACHE_DIR=empty, **version)
-            added.append(cold - warm[-1])
+            in_turns(study := self._study(TINY_CAPTURE, **version))
+            empty = mkdtemp(dir=self.scratch)
+            in_turns(cold := self._study(TINY_CAPTURE, NUMBA_CACHE_DIR=empty, **version))
+            warm.append(study.seconds)
+            added.append(cold.seconds - study.seconds)
         return {
             "fixed cost, s": warm[0],
             "fixed cost, share of 0.1.0's": warm[0] / warm[1],
@@ -86,40 +87,49 @@ class Contest:
         }
 
     def flock(self):
-        ours, before = (self._rates(FLOCK, TINY_FLOCK, **v)[0] for v in ({}, self.release))
-        return {"flock, steps/s": ours, "flock over 0.1.0": ours / before}
+        ours, before = (self._pair(FLOCK, TINY_FLOCK, **version) for version in ({}, self.release))
+        in_turns(*ours, *before)
+        return {"flock, steps/s": rate(*ours), "flock over 0.1.0": rate(*ours) / rate(*before)}
 
     def large_flock(self):
-        ours, before = (
-            float(timed(sys.executable, "-c", LARGE_FLOCK, **version).output)
-            for version in ({}, self.release)
-        )
+        command = [sys.executable, "-c", LARGE_FLOCK]
+        in_turns(*(both := [Contestant(command, version) for version in ({}, self.release)]))
+        ours, before = (float(contestant.output) for contestant in both)
         return {"a step of 1,000 agents, ms": 1000 * ours, "that step over 0.1.0": before / ours}
 
-    def _rejax(self, **environment):
+    def _beside_rejax(self, **environment):
+        """Steps a second: ours less the fixed cost, ours with it, and rejax's."""
+        study, tiny_study = self._pair(CAPTURE, TINY_CAPTURE, **environment)
         script = CHECKOUT / "benchmarks/peers/rejax_ppo.py"
-        return float(timed(self.rejax_python, script, **environment).output.split()[-1])
+        in_turns(study, tiny_study, rejax := Contestant([self.rejax_python, script], environment))
+        whole_command = steps(study) / study.seconds
+        return rate(study, tiny_study), whole_command, float(rejax.output.split()[-1])
 
-    def _rates(self, study, tiny_study, **environment):
-        """Steps a second without the time of a study that has no work, and with it."""
-        self._warm_up(tiny_study, **environment)
-        fixed_seconds, fixed_steps = self._study(tiny_study, **environment)
-        seconds, steps = self._study(study, **environment)
-        return (steps - fixed_steps) / (seconds - fixed_seconds), steps / seconds
+    def _pair(self, arguments, tiny_arguments, **environment):
+        """A study, and the same with next to no work."""
+        self._warm_up(tiny_arguments, **environment)
+        return self._study(arguments, **environment), self._study(tiny_arguments, **environment)
 
-    def _warm_up(self, study, **environment):
+    def _warm_up(self, arguments, **environment):
         """Fill Numba's cache, once."""
-        if (key := repr([study, environment])) not in self.warmed:
-            self._study(study, **environment)
+        if (key := repr([arguments, environment])) not in self.warmed:
+            in_turns(self._study(arguments, **environment))
             self.warmed.add(key)
 
     def _study(self, arguments, **environment):
-        """The seconds and the arena steps of `trajorg run`."""
-        with TemporaryDirectory() as out:
-            command = sys.executable, "-m", "trajorg_rllib", "run", *arguments, "--out", out
-            timing = timed(*command, **environment)
-            seconds = timing.cpu_seconds if self.by_cpu_time else timing.seconds
-            return seconds, pd.read_csv(Path(out, "runs.csv"))["env_steps"].sum()
+        out = mkdtemp(dir=self.scratch)
+        command = [sys.executable, "-m", "trajorg_rllib", "run", *arguments, "--out", out]
+        return Contestant(command, environment)
+
+
+def steps(study):
+    """The arena steps of a study that has run. Its command ends with its folder."""
+    return pd.read_csv(Path(study.command[-1], "runs.csv"))["env_steps"].sum()
+
+
+def rate(study, tiny_study):
+    """Steps a second, less the fixed cost."""
+    return (steps(study) - steps(tiny_study)) / (study.seconds - tiny_study.seconds)
 
 
 def main():
@@ -128,11 +138,10 @@ def main():
     parser.add_argument("rejax_python", type=lambda path: Path(path).absolute())
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         os.chdir(scratch)  # in the checkout, Python would find its code before the release's
-        contest = Contest(arguments.rejax_python, Path(scratch), arguments.cpu)
+        contest = Contest(arguments.rejax_python, Path(scratch))
         rounds = [{} for _ in range(arguments.rounds)]
         for rows in rounds:
             for part in arguments.only:

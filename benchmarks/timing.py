@@ -19,7 +19,6 @@ WATCH_SECONDS = 0.5
 @dataclass
 class Timing:
     seconds: float  # on the clock
-    cpu_seconds: float  # of all its processes, as last seen
     output: str
     own_memory: list[float]  # MB of the command's own process, every WATCH_SECONDS
     child_memory: float  # MB, the most that any one of its descendants held
@@ -30,17 +29,29 @@ class Timing:
         return self.runs["env_steps"].sum() / (self.seconds - start_up)
 
 
-def timed(*command, cores=1, status=0, **environment):
+def start_pinned(command, cores, output, errors, environment):
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
-    own, children, cpu = [], [0.0], {}
+    return subprocess.Popen(
+        ["taskset", "--cpu-list", allowed, *map(str, command)],
+        stdout=output,
+        stderr=errors,
+        env=os.environ | {"OMP_NUM_THREADS": "1"} | environment,
+    )
+
+
+def output_of(process, output, errors, status=0):
+    """What a process that has ended wrote to its file. Any other `status` ends the benchmark."""
+    output.seek(0), errors.seek(0)
+    if process.returncode != status:
+        sys.exit(f"{process.args} ended with status {process.returncode}:\n{errors.read()}")
+    return output.read()
+
+
+def timed(*command, cores=1, status=0, **environment):
+    own, children = [], [0.0]
     with TemporaryFile("w+") as output, TemporaryFile("w+") as errors:
         start = time.perf_counter()
-        process = subprocess.Popen(
-            ["taskset", "--cpu-list", allowed, *map(str, command)],
-            stdout=output,
-            stderr=errors,
-            env=os.environ | {"OMP_NUM_THREADS": "1"} | environment,
-        )
+        process = start_pinned(command, cores, output, errors, environment)
         while process.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(WATCH_SECONDS)
@@ -48,12 +59,9 @@ def timed(*command, cores=1, status=0, **environment):
                 watched = psutil.Process(process.pid)
                 own.append(watched.memory_info().rss / 1e6)
                 children += [each.memory_info().rss / 1e6 for each in watched.children(True)]
-                cpu |= {p.pid: sum(p.cpu_times()[:2]) for p in [watched, *watched.children(True)]}
         seconds = time.perf_counter() - start
-        output.seek(0), errors.seek(0)
-        if process.returncode != status:
-            sys.exit(f"{command} ended with status {process.returncode}:\n{errors.read()}")
-        return Timing(seconds, sum(cpu.values()), output.read(), own, max(children))
+        printed = output_of(process, output, errors, status)
+        return Timing(seconds, printed, own, max(children))
 
 
 def timed_study(*arguments, cores=1, **environment):

@@ -9,8 +9,12 @@ from functools import partial
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from gymnax.environments import environment, spaces
 from rejax import PPO
+
+STEPS = 128 * 2048  # of one training, over all its seeds
+REPEATS = 4  # so that it lasts about as long as `trajorg run capture`, with which it takes turns
 
 
 class Drift(environment.Environment):
@@ -34,7 +38,8 @@ class Drift(environment.Environment):
         return spaces.Box(-jnp.inf, jnp.inf, (14,))
 
 
-def rate(seeds, steps):
+def compiled_training(seeds):
+    steps = STEPS // seeds
     ppo = PPO.create(
         env=Drift(),
         agent_kwargs={"activation": "tanh", "hidden_layer_sizes": (64, 64)},
@@ -54,11 +59,16 @@ def rate(seeds, steps):
 
     keys = jax.random.split(jax.random.PRNGKey(0), seeds)
     function, argument = (train, keys[0]) if seeds == 1 else (jax.vmap(train), keys)
-    compiled = jax.jit(function).lower(argument).compile()
+    return partial(jax.jit(function).lower(argument).compile(), argument)
+
+
+def cpu_seconds(training):
     start = time.process_time()
-    jax.block_until_ready(compiled(argument))
-    return seeds * steps / (time.process_time() - start)
+    jax.block_until_ready(training())
+    return time.process_time() - start
 
 
 if __name__ == "__main__":
-    print(max(rate(1, 128 * 2048), rate(16, 8 * 2048)) / 2)
+    trainings = [compiled_training(seeds) for seeds in (1, 16)]
+    seconds = np.array([[cpu_seconds(training) for training in trainings] for _ in range(REPEATS)])
+    print(STEPS / seconds.mean(axis=0).min() / 2)

@@ -33,14 +33,15 @@ import numpy as np
 from trajorg_rllib import FlockEnv
 
 rng, seconds = np.random.default_rng(0), []
-for box in (1000, 1000, 2000, 3000, 4000, 5000):
-    arena = FlockEnv({"agents": 1000, "box": box}).arena
-    arena.restart(np.ones(1, bool))
-    start = time.process_time()
-    for actions in rng.integers(5, size=(20, 1000, 1)):
-        arena.step(actions)
-    seconds.append((time.process_time() - start) / 20)
-print(np.mean(seconds[1:]))  # the first loads the kernels
+while time.process_time() < 25:  # so that both versions are timed over the same turns
+    for box in (1000, 2000, 3000, 4000, 5000):
+        arena = FlockEnv({"agents": 1000, "box": box}).arena
+        arena.restart(np.ones(1, bool))
+        start = time.process_time()
+        for actions in rng.integers(5, size=(20, 1000, 1)):
+            arena.step(actions)
+        seconds.append((time.process_time() - start) / 20)
+print(np.mean(seconds[5:]))  # the first pass loads the kernels
 """
 
 

@@ -80,10 +80,11 @@ def _sort_fours(table: Table, quarter: int, mirrored: bool) -> None:
     If `mirrored`, the second half is read backwards, as two rising halves need.
     """
     stride = quarter * LANES
-    for four in range(len(table) // 4):
-        offset = four & (quarter - 1)
-        first = (4 * (four - offset) + offset) * LANES
-        third = first + (3 * quarter - 1 - 2 * offset if mirrored else 2 * quarter) * LANES
+    # In a row's address, two bits say which quarter it is in, and those below say where in it.
+    quarter_bits, row_bits = 3 * stride, stride - LANES
+    first = 0
+    for _ in range(len(table) // 4):
+        third = (first ^ row_bits if mirrored else first) + 2 * stride
         a, b = load(table, first), load(table, first + stride)
         c, d = load(table, third), load(table, third + stride)
         a, b, c, d = min(a, b), max(a, b), min(c, d), max(c, d)
@@ -92,3 +93,4 @@ def _sort_fours(table: Table, quarter: int, mirrored: bool) -> None:
         store(table, first + stride, min(b, c))
         store(table, third, max(b, c))
         store(table, third + stride, d)
+        first = (first + quarter_bits + LANES) & ~quarter_bits  # the next row of a first quarter

@@ -2,7 +2,7 @@
 
 python benchmarks/headline.py REJAX_PYTHON [--rounds N] [--only PART ...]
 
-A round takes about ten minutes, on one core. `make benchmark` installs rejax and runs this.
+A round takes up to twenty minutes, on one core. `make benchmark` installs rejax and runs this.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Time commands that take turns on one core. Needs Linux.
 
 A virtual machine's speed can change twofold within a minute. Commands that run one after another
-then meet different machines; with short turns they all meet the same.
+then meet different machines; with short turns they meet much the same.
 """
 
 import subprocess

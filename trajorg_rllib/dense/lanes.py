@@ -142,25 +142,25 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, count: int
     return builder.bitcast(builder.gep(array.data, [values[1]]), vector.as_pointer())
 
 
+def _loading(array: Any, count: int) -> Any:
+    """The signature and the code of a load of `count` numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, count), align=4)
+
+    return Lanes(array.dtype, count)(array, types.intp), generate
+
+
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
     """array.flat[at : at + 16] of a contiguous array that is long enough."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=4)
-
-    return Lanes(array.dtype)(array, types.intp), generate
+    return _loading(array, LANES)
 
 
 @intrinsic
 def load_pair(_: Any, array: Any, at: Any) -> Any:
     """As `load`, for 32 numbers. In a long chain of steps, one half works while the other waits."""
-    lanes = Lanes(array.dtype, 2 * LANES)
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values, lanes.count), align=4)
-
-    return lanes(array, types.intp), generate
+    return _loading(array, 2 * LANES)
 
 
 @intrinsic
